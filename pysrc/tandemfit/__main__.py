@@ -1,0 +1,3 @@
+from tandemfit.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `tandemfit` command."""

@@ -1,0 +1,44 @@
+import functools
+
+import pytest
+
+NEEDS = {"juliacall": ("juliacall", ()), "jump": ("juliacall", ("JuMP", "HiGHS", "Clarabel"))}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="turn every skip into a failure")
+
+
+@functools.cache
+def why_missing(marker):
+    from tandemfit import bridge
+
+    return bridge.why_unavailable(*NEEDS[marker])
+
+
+def pytest_runtest_setup(item):
+    for marker in NEEDS:
+        if item.get_closest_marker(marker) and (reason := why_missing(marker)):
+            pytest.skip(reason)
+
+
+def fail_if_skipped(report, config):
+    if report.skipped and not hasattr(report, "wasxfail") and config.getoption("--no-skips"):
+        report.outcome = "failed"
+        report.longrepr = f"{report.longrepr[2]} (a failure under --no-skips)"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return fail_if_skipped((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return fail_if_skipped((yield), collector.config)
+
+
+@pytest.fixture(params=["worker", pytest.param("juliacall", marks=pytest.mark.juliacall)])
+def transport(request):
+    return request.param
