@@ -1,0 +1,53 @@
+function apply(@nospecialize(callable), arguments::Vector{Any}, @nospecialize(keywords))
+    keywords === (;) && return invokelatest(callable, arguments...)
+    return invokelatest(Core.kwcall, keywords, callable, arguments...)
+end
+
+"The result of a call, and its kernel seconds, compile seconds, allocated bytes and allocations."
+function measure(@nospecialize(callable), arguments::Vector{Any}, @nospecialize(keywords))
+    Base.cumulative_compile_timing(true)
+    try
+        compiling = first(Base.cumulative_compile_time_ns())
+        heap = Base.gc_num()
+        start = time_ns()
+        result = apply(callable, arguments, keywords)
+        elapsed = time_ns() - start
+        growth = Base.GC_Diff(Base.gc_num(), heap)
+        # Compile time adds up over threads, so it can exceed the time that passed.
+        compiling = min(first(Base.cumulative_compile_time_ns()) - compiling, elapsed)
+        costs = ((elapsed - compiling) / 1e9, compiling / 1e9, growth.allocd, Base.gc_alloc_count(growth))
+        return Pair{Any, Any}(result, costs)
+    finally
+        Base.cumulative_compile_timing(false)
+    end
+end
+
+function put_outcome(writer::Writer, reader::Reader)
+    callable = CALLABLES[take(reader, Int64)]
+    flags = take(reader, UInt8)
+    reader.borrow = flags & BORROW != 0
+    arguments = take_values(reader)
+    keywords = take_named_tuple(reader)
+    put(writer, RETURNED)
+    flags & MEASURE == 0 && return encode(writer, apply(callable, arguments, keywords))
+    result, costs = measure(callable, arguments, keywords)
+    encode(writer, result)
+    encode(writer, costs)
+    return encode(writer, flags & RETURN_ARGUMENTS == 0 ? nothing : as_tuple(arguments))
+end
+
+"""
+    respond!(writer, request, base, extent)
+
+Carry out the request at the address `request`, whose arrays lie within `extent` bytes of `base`,
+and leave the reply in `writer`. Whatever the call throws becomes part of the reply.
+"""
+function respond!(writer::Writer, request::Ptr{UInt8}, base::Ptr{UInt8}, extent::Int)
+    try
+        put_outcome(restart!(writer, extent), Reader(request, base, false))
+    catch exception
+        invokelatest(put_failure, restart!(writer, extent), exception, catch_backtrace())
+    end
+    Libc.flush_cstdio()
+    return finish!(writer)
+end

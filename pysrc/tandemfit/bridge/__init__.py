@@ -1,0 +1,19 @@
+"""Get Julia, start it, and call it. Importing this package starts nothing."""
+
+from tandemfit.bridge.errors import BackendUnavailable, JuliaError
+from tandemfit.bridge.functions import JuliaFunction, package_function
+from tandemfit.bridge.records import CallRecord, recording
+from tandemfit.bridge.transports import TRANSPORTS, blas_threads, facts, why_unavailable
+
+__all__ = [
+    "TRANSPORTS",
+    "BackendUnavailable",
+    "CallRecord",
+    "JuliaError",
+    "JuliaFunction",
+    "blas_threads",
+    "facts",
+    "package_function",
+    "recording",
+    "why_unavailable",
+]

@@ -1,0 +1,62 @@
+"""How Julia is started: with which executable, packages, depots and threads."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from tandemfit import bundle
+from tandemfit.bridge.locate import find_environment, find_julia, home
+
+
+def julia_threads() -> str:
+    """JULIA_NUM_THREADS, else OMP_NUM_THREADS (which joblib sets), else the usable cores."""
+    if chosen := os.environ.get("JULIA_NUM_THREADS", "").strip():
+        return chosen
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if limit.isdecimal() and int(limit) > 0:
+        return limit
+    return str(usable_cores())
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return min(cores or 1, -(-int(quota) // int(period)))
+    except (OSError, ValueError):  # no container, or one with no limit
+        return cores or 1
+
+
+@dataclass(frozen=True)
+class Launch:
+    executable: Path
+    environment: Path | None  # the project with PythonCall and JuMP, if there is one
+    project: str | None = None  # a user's own
+
+    @classmethod
+    def find(cls, project: str | None = None) -> "Launch":
+        executable = find_julia()
+        return cls(executable, find_environment(executable), project)
+
+    def command(self, script: Path) -> list[str]:
+        project = [f"--project={self.project}"] if self.project else []
+        return [str(self.executable), "--startup-file=no", *project, str(script)]
+
+    def own_variables(self) -> dict[str, str]:
+        """Our depot and packages go first, with the user's own behind them."""
+        # An empty entry stands for Julia's defaults, but from 1.11 on without the user's depot.
+        depots = os.environ.get("JULIA_DEPOT_PATH") or f"{Path.home() / '.julia'}{os.pathsep}"
+        load_path = [str(bundle.ROOT / "julia"), "@"]
+        if self.environment:
+            load_path.append(str(self.environment))
+        load_path.append(os.environ.get("JULIA_LOAD_PATH", ""))
+        threads = julia_threads()
+        return {
+            "JULIA_DEPOT_PATH": os.pathsep.join([str(home() / "depot"), depots]),
+            "JULIA_LOAD_PATH": os.pathsep.join(load_path),
+            # With no interactive thread, calls run in the pool that `Threads.@threads` uses.
+            "JULIA_NUM_THREADS": threads if "," in threads else f"{threads},0",
+        }
+
+    def variables(self) -> dict[str, str]:
+        return {**os.environ, **self.own_variables()}
