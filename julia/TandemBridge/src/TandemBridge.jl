@@ -16,6 +16,7 @@ include("failures.jl")
 include("loading.jl")
 include("respond.jl")
 include("worker.jl")
+include("embedded.jl")
 include("precompile.jl")
 
 end

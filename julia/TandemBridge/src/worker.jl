@@ -20,14 +20,14 @@ end
 unmap(mapping::Mapping) = @ccall munmap(mapping.base::Ptr{UInt8}, mapping.size::Csize_t)::Cint
 
 "`read`, during which other threads may collect garbage."
-function read_waiting(pipe::Cint, address::Ptr{UInt8}, size::Int)
+function read_from(pipe::Cint, address::Ptr{UInt8}, size::Int)
     state = @ccall jl_gc_safe_enter()::Int8
     count = @ccall read(pipe::Cint, address::Ptr{UInt8}, size::Csize_t)::Cssize_t
     @ccall jl_gc_safe_leave(state::Int8)::Cvoid
     return count
 end
 
-function write_waiting(pipe::Cint, address::Ptr{UInt8}, size::Int)
+function write_to(pipe::Cint, address::Ptr{UInt8}, size::Int)
     return @ccall write(pipe::Cint, address::Ptr{UInt8}, size::Csize_t)::Cssize_t
 end
 
@@ -77,9 +77,9 @@ function serve(descriptors::Vector{String})
     header = zeros(UInt8, 24)
     request = UInt8[]
     writer = finish!(restart!(Writer(true), 0))  # an empty reply says that the worker is ready
-    while transfer(write_waiting, replies, writer.bytes) && transfer(read_waiting, requests, header)
+    while transfer(write_to, replies, writer.bytes) && transfer(read_from, requests, header)
         size, extent, capacity = GC.@preserve header unsafe_load(Ptr{NTuple{3, Int64}}(pointer(header)))
-        transfer(read_waiting, requests, resize!(request, size)) || break
+        transfer(read_from, requests, resize!(request, size)) || break
         if capacity != mapping.size
             unmap(mapping)
             mapping = Mapping(file, capacity)

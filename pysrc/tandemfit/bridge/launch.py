@@ -7,6 +7,8 @@ from pathlib import Path
 from tandemfit import bundle
 from tandemfit.bridge.locate import find_environment, find_julia, home
 
+PACKAGES = bundle.ROOT / "julia"
+
 
 def julia_threads() -> str:
     """JULIA_NUM_THREADS, else OMP_NUM_THREADS (which joblib sets), else the usable cores."""
@@ -38,15 +40,16 @@ class Launch:
         executable = find_julia()
         return cls(executable, find_environment(executable), project)
 
-    def command(self, script: Path) -> list[str]:
+    def command(self, script: str) -> list[str]:
         project = [f"--project={self.project}"] if self.project else []
-        return [str(self.executable), "--startup-file=no", *project, str(script)]
+        path = PACKAGES / "scripts" / script
+        return [str(self.executable), "--startup-file=no", *project, str(path)]
 
     def own_variables(self) -> dict[str, str]:
         """Our depot and packages go first, with the user's own behind them."""
         # An empty entry stands for Julia's defaults, but from 1.11 on without the user's depot.
         depots = os.environ.get("JULIA_DEPOT_PATH") or f"{Path.home() / '.julia'}{os.pathsep}"
-        load_path = [str(bundle.ROOT / "julia"), "@"]
+        load_path = [str(PACKAGES), "@"]
         if self.environment:
             load_path.append(str(self.environment))
         load_path.append(os.environ.get("JULIA_LOAD_PATH", ""))

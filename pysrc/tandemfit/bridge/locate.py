@@ -25,6 +25,14 @@ def home() -> Path:
     return platformdirs.user_data_path("tandemfit")
 
 
+def conda_forge_only() -> bool:
+    """Whether TANDEMFIT_JULIA_SOURCE rules out Julia's own servers."""
+    source = os.environ.get("TANDEMFIT_JULIA_SOURCE", "")
+    if source not in ("", "conda-forge"):
+        raise ValueError(f"TANDEMFIT_JULIA_SOURCE must be 'conda-forge' or unset, not {source!r}")
+    return bool(source)
+
+
 def julia_version(executable: Path) -> tuple[int, ...] | None:
     """The version, from the header that ships beside the executable, or else by asking it."""
     header = executable.resolve().parents[1] / "include" / "julia" / "julia_version.h"
@@ -74,9 +82,18 @@ def find_julia() -> Path:
     """The Julia to use, which is installed now if there is none."""
     if executable := existing_julia():
         return executable
-    from tandemfit.bridge.install import install_julia
+    from tandemfit.bridge.programs import python_module, run_aloud
 
-    return install_julia()
+    conda_forge_only()  # a misspelt source is bad input, not a failed install
+    # In a process of its own, so that its socket timeout, event loop and threads stay there.
+    status, last_lines = run_aloud(*python_module("tandemfit.bridge.install"))
+    if executable := installed_julia():
+        return executable
+    raise BackendUnavailable(
+        f"Julia could not be installed (status {status}):\n{last_lines}\n"
+        "Install Julia 1.10.3 or later yourself, and put it on PATH or name it with "
+        'TANDEMFIT_JULIA. Or use backend="numpy", which needs no Julia.'
+    )
 
 
 def own_environment(executable: Path) -> Path:

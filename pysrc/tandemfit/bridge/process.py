@@ -10,7 +10,6 @@ import subprocess
 import sys
 import time
 
-from tandemfit import bundle
 from tandemfit.bridge import wire
 from tandemfit.bridge.launch import Launch
 from tandemfit.bridge.mapping import SharedMapping
@@ -33,10 +32,9 @@ class WorkerProcess:
         their_lifeline, lifeline = os.pipe()
         self._descriptors = [self._requests, self._replies, output, errors, lifeline]
         passed = (their_requests, their_replies, self.mapping.file, their_lifeline)
-        script = bundle.ROOT / "julia" / "scripts" / "worker.jl"
         try:
             self._process = subprocess.Popen(
-                [*launch.command(script), *map(str, passed)],
+                [*launch.command("worker.jl"), *map(str, passed)],
                 env=launch.variables(),
                 stdin=subprocess.DEVNULL,
                 stdout=their_output,
