@@ -22,16 +22,28 @@ function take_string(reader::Reader)
 end
 
 take_values(reader::Reader) = Any[decode(reader) for _ in 1:take(reader, Int64)]
-take_shape(reader::Reader) = as_tuple(Any[take(reader, Int64) for _ in 1:take(reader, UInt8)])
+take_shape(reader::Reader) = as_tuple(
+    Any[take(reader, Int64) for _ in 1:take(reader, UInt8)]
+)
 take_element_type(reader::Reader) = ELEMENT_TYPES[take(reader, UInt8) + 1]
 
 function take_named_tuple(reader::Reader)
-    names = Any[Symbol(name) for name in eachsplit(take_string(reader), '\0'; keepempty = false)]
+    names = Any[
+        Symbol(name)
+        for name in eachsplit(take_string(reader), '\0'; keepempty = false)
+    ]
     values = take_values(reader)
     isempty(values) && return (;)
     # NamedTuple's own constructors would be compiled anew for each set of names and types.
     type = NamedTuple{as_tuple(names), typeof(as_tuple(values))}
-    return ccall(:jl_new_structv, Any, (Any, Ptr{Any}, UInt32), type, values, length(values))
+    return ccall(
+        :jl_new_structv,
+        Any,
+        (Any, Ptr{Any}, UInt32),
+        type,
+        values,
+        length(values),
+    )
 end
 
 as_tuple(values::Vector{Any}) = Core._apply_iterate(iterate, tuple, values)
@@ -40,7 +52,13 @@ function take_array(reader::Reader)
     type = take_element_type(reader)
     transposed = take(reader, Bool)
     shape = take_shape(reader)
-    return array_at(reader.base + take(reader, Int64), type, shape, transposed, reader.borrow)
+    return array_at(
+        reader.base + take(reader, Int64),
+        type,
+        shape,
+        transposed,
+        reader.borrow,
+    )
 end
 
 function array_at(address::Ptr{UInt8}, ::Type{T}, shape::Dims, transposed, borrow) where {T}
@@ -64,24 +82,28 @@ function copy_transposed(stored::Matrix)
     return matrix
 end
 
-"The values in a vector of the narrowest type. Integers among floats become floats, if exactly."
-function narrow(values::Vector{Any})
+"""
+The values in a vector of the narrowest type. With `promote`, integers among floats become floats,
+as in a vector literal, if none is rounded by that.
+"""
+function narrow(values::Vector{Any}; promote::Bool = false)
     isempty(values) && return values
     type = Union{}
     for value in values
         value isa type || (type = Base.promote_typejoin(type, typeof(value)))
     end
-    if type === Real && all(is_exact_float, values)
+    if promote && type === Real && all(is_exact_float, values)
         type = Float64
     end
     return convert(Vector{type}, values)
 end
 
-is_exact_float(@nospecialize(value)) = value isa Float64 || (value isa Int64 && -2^53 <= value <= 2^53)
+is_exact_float(@nospecialize(value)) = value isa Float64 ||
+    (value isa Int64 && -2^53 <= value <= 2^53)
 
 function take_object_array(reader::Reader)
     shape = take_shape(reader)
-    values = narrow(take_values(reader))
+    values = narrow(take_values(reader); promote = true)
     return shape isa Dims{1} ? values : reshape(values, shape)
 end
 

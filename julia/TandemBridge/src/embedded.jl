@@ -9,17 +9,16 @@ tandemfit: this Julia code cannot be interrupted inside Python. KeyboardInterrup
 returns, or press Ctrl-C again to end Python. With transport="worker", Ctrl-C stops any call.
 """
 const EXITED = """
-tandemfit: Julia code called exit(), which ends Python too under juliacall. With \
-transport="worker", it raises JuliaError and Python goes on.
+Julia code tried to exit, which under juliacall ends Python too. Use transport="worker".\
 """
 
 "What the calling thread shares with the thread that watches for Ctrl-C."
 mutable struct Embedding
-    @atomic call::Int  # odd during a call, and different for each
-    @atomic interrupted::Int  # the last call that Ctrl-C was pressed in
-    @atomic forward_to::Cint  # Python's own wake-up descriptor, or -1
+    @atomic call::Int        # odd during a call, and different for each
+    @atomic interrupted::Int # the last call that Ctrl-C was pressed in
+    @atomic forward_to::Cint # Python's own wake-up descriptor, or -1
     interruptible::Bool
-    signals::Cint  # a pipe that gets the number of each signal that Python receives in a call
+    signals::Cint # a pipe that gets the number of each signal that Python receives in a call
     wake_up::Ptr{Cvoid}
 end
 
@@ -35,7 +34,8 @@ function respond_in_process(request::Ptr{UInt8}, forward_to::Cint)
     @atomic EMBEDDING.call += 1
     try
         invokelatest(respond!, REPLY, request, Ptr{UInt8}(0), 0)
-    catch exception  # an interrupt, while another failure was being described
+    catch exception
+        # an interrupt, while another failure was being described
         put_failure(restart!(REPLY, 0), exception, [])
         finish!(REPLY)
     finally
@@ -68,7 +68,11 @@ function watch_signals(::Ptr{Cvoid})
             say(CANNOT_INTERRUPT)
             warned = call
         elseif ready > 0
-            count = @ccall read(EMBEDDING.signals::Cint, number::Ptr{UInt8}, 1::Csize_t)::Cssize_t
+            count = @ccall read(
+                EMBEDDING.signals::Cint,
+                number::Ptr{UInt8},
+                1::Csize_t,
+            )::Cssize_t
             count == 1 || return nothing
             write_to(@atomic(EMBEDDING.forward_to), number, 1)
             call = @atomic EMBEDDING.call
@@ -82,16 +86,28 @@ end
 
 "This runs on the caller's thread, and so only while the caller waits."
 function interrupt_caller(caller::Task)
-    if EMBEDDING.interruptible && in_call() && (@atomic EMBEDDING.call) == (@atomic EMBEDDING.interrupted)
+    if EMBEDDING.interruptible &&
+            in_call() &&
+            (@atomic EMBEDDING.call) == (@atomic EMBEDDING.interrupted)
         schedule(caller, InterruptException(); error = true)
     end
     return nothing
 end
 
-"`exit(0)` would otherwise end Python with success, whatever had failed before."
+"""
+Make `exit` throw during a call. It would end Python, and `exit(0)` with success, whatever had
+failed before. An exit by another way cannot be stopped, but becomes a failure.
+"""
+function guard_exit()
+    @eval Base.exit(status::Integer) = in_call() ?
+        error(EXITED) :
+        invoke(exit, Tuple{Any}, status)
+    return atexit(fail_if_in_call)
+end
+
 function fail_if_in_call()
     in_call() || return nothing
-    say(EXITED)
+    say("tandemfit: $EXITED\n")
     @ccall _exit(1::Cint)::Cvoid
 end
 
@@ -106,9 +122,13 @@ function embed(signals::Int)
     EMBEDDING.signals = signals
     EMBEDDING.wake_up = Base.AsyncCondition(_ -> interrupt_caller(caller)).handle
     watcher = @cfunction(watch_signals, Cvoid, (Ptr{Cvoid},))
-    status = @ccall uv_thread_create(Ref{UInt}()::Ptr{UInt}, watcher::Ptr{Cvoid}, C_NULL::Ptr{Cvoid})::Cint
+    status = @ccall uv_thread_create(
+        Ref{UInt}()::Ptr{UInt},
+        watcher::Ptr{Cvoid},
+        C_NULL::Ptr{Cvoid},
+    )::Cint
     Base.uv_error("starting the thread that watches for Ctrl-C", status)
-    atexit(fail_if_in_call)
+    guard_exit()
     return (
         Int(@cfunction(respond_in_process, Ptr{UInt8}, (Ptr{UInt8}, Cint))),
         Int(@cfunction(forget_reply, Cvoid, ())),

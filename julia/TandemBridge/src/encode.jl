@@ -32,7 +32,10 @@ end
 
 function finish!(writer::Writer)
     bytes = writer.bytes
-    GC.@preserve bytes unsafe_store!(Ptr{NTuple{2, Int64}}(pointer(bytes)), (length(bytes), writer.extent))
+    GC.@preserve bytes unsafe_store!(
+        Ptr{NTuple{2, Int64}}(pointer(bytes)),
+        (length(bytes), writer.extent),
+    )
     return writer
 end
 
@@ -86,7 +89,8 @@ end
 
 "Write `values`. `label(index)` says where one of them stands, for the error if it cannot cross."
 function put_values(@nospecialize(label), writer::Writer, values::Vector{Any}, depth::Int)
-    depth > DEEPEST_NESTING && throw(CannotCross("a container that holds itself, or is nested too deeply", ""))
+    depth > DEEPEST_NESTING &&
+        throw(CannotCross("a container that holds itself, or is nested too deeply", ""))
     put(writer, length(values))
     for index in eachindex(values)
         try
@@ -106,9 +110,22 @@ fields_of(@nospecialize(value)) = Any[getfield(value, index) for index in 1:nfie
 function elements_of(collection)
     return Any[element for element in collection]
 end
-elements_of(array::Array) = copyto!(Vector{Any}(undef, length(array)), array)
 
-function put_named(writer::Writer, tag::Tag, names::Vector{Any}, values::Vector{Any}, depth::Int)
+function elements_of(array::Array)
+    elements = Vector{Any}(undef, length(array))
+    for index in eachindex(array)
+        isassigned(array, index) && (elements[index] = array[index])
+    end
+    return elements
+end
+
+function put_named(
+    writer::Writer,
+    tag::Tag,
+    names::Vector{Any},
+    values::Vector{Any},
+    depth::Int,
+)
     put(writer, tag, join(String[String(name::Symbol) for name in names], '\0'))
     return put_values(index -> ".$(names[index])", writer, values, depth)
 end
@@ -117,7 +134,8 @@ function put_abstract_array(writer::Writer, @nospecialize(array::AbstractArray),
     type = eltype(array)
     if isconcretetype(type) && type <: Element
         array isa Array && return put_array(writer, array, false)
-        array isa Transpose{<:Any, <:Matrix} && return put_array(writer, parent(array), true)
+        array isa Transpose{<:Any, <:Matrix} &&
+            return put_array(writer, parent(array), true)
         return put_array(writer, dense(array), false)
     end
     put(writer, OBJECT_ARRAY)
@@ -134,7 +152,12 @@ function put_dictionary(writer::Writer, @nospecialize(dictionary::AbstractDict),
     put(writer, DICTIONARY)
     names = flat_elements(keys(dictionary))
     put_values(_ -> " (a key)", writer, names, depth)
-    return put_values(index -> "[$(repr(names[index]))]", writer, flat_elements(values(dictionary)), depth)
+    return put_values(
+        index -> "[$(repr(names[index]))]",
+        writer,
+        flat_elements(values(dictionary)),
+        depth,
+    )
 end
 
 function put_integer(writer::Writer, value::Integer)
@@ -143,7 +166,8 @@ function put_integer(writer::Writer, value::Integer)
 end
 
 # By name, since this package depends on the standard library alone.
-is_data_frame(@nospecialize(value)) = nameof(supertype(typeof(value))) === :AbstractDataFrame
+is_data_frame(@nospecialize(value)) = nameof(supertype(typeof(value))) ===
+    :AbstractDataFrame
 
 function encode(writer::Writer, @nospecialize(value), depth::Int = 0)::Nothing
     if value isa Float64
@@ -161,7 +185,13 @@ function encode(writer::Writer, @nospecialize(value), depth::Int = 0)::Nothing
     elseif value isa AbstractArray
         put_abstract_array(writer, value, depth)
     elseif value isa NamedTuple
-        put_named(writer, NAMED_TUPLE, fields_of(typeof(value).parameters[1]), fields_of(value), depth)
+        put_named(
+            writer,
+            NAMED_TUPLE,
+            fields_of(typeof(value).parameters[1]),
+            fields_of(value),
+            depth,
+        )
     elseif value isa Union{Tuple, Pair}
         put(writer, TUPLE)
         put_values(index -> "[$index]", writer, fields_of(value), depth)
@@ -176,8 +206,8 @@ end
 
 # `Symbol(value)` would be compiled for each enum type.
 function enum_name(@nospecialize(value))
-    names = Base.Enums.namemap(typeof(value))
-    names isa Dict{Int32, Symbol} || return Symbol(value)::Symbol
+    names = invokelatest(Base.Enums.namemap, typeof(value))
+    names isa Dict{Int32, Symbol} || return invokelatest(Symbol, value)::Symbol
     return names[Core.Intrinsics.bitcast(Int32, value)]
 end
 
@@ -209,7 +239,13 @@ function encode_uncommon(writer::Writer, @nospecialize(value), depth::Int)
         encode(writer, Tuple(value), depth)
     elseif is_data_frame(value)
         names = flat_elements(propertynames(value))
-        put_named(writer, TABLE, names, Any[getproperty(value, name) for name in names], depth)
+        put_named(
+            writer,
+            TABLE,
+            names,
+            Any[getproperty(value, name) for name in names],
+            depth,
+        )
     else
         throw(CannotCross("a value of type $(typeof(value))", ""))
     end

@@ -5,6 +5,7 @@ end
 
 const MOST_FRAMES = 40
 const LONGEST_MESSAGE = 20_000
+const FILE_MODULE = r"Main\.Files\.var\"[^\"]*\"\." # how Julia qualifies the names in a user's file
 
 "The frames of a backtrace that lie in the called code: not in Base, a standard library or here."
 function own_frames(backtrace)
@@ -35,7 +36,8 @@ end
 
 function message_of(@nospecialize(exception))
     try
-        return first(sprint(showerror, exception; context = :limit => true), LONGEST_MESSAGE)
+        message = sprint(showerror, exception; context = :limit => true)
+        return first(replace(message, FILE_MODULE => ""), LONGEST_MESSAGE)
     catch
         return "$(typeof(exception)), which could not be shown"
     end
@@ -51,6 +53,9 @@ function put_failure(writer::Writer, @nospecialize(exception), @nospecialize(bac
     else
         cause, trace = root_cause(exception, backtrace)
         put(writer, THREW)
-        encode(writer, (message_of(cause), String(nameof(typeof(cause))), own_frames(trace)))
+        encode(
+            writer,
+            (message_of(cause), String(nameof(typeof(cause))), own_frames(trace)),
+        )
     end
 end

@@ -29,7 +29,7 @@ require_package(package::String) = (load_package(package); nothing)
 function load_file(path::String, project::String)
     isempty(project) || project in LOAD_PATH || pushfirst!(LOAD_PATH, project)
     name = Symbol(first(splitext(basename(path))), ".jl")
-    home = Core.eval(Module(:TandemBridge), Expr(:module, true, name, Expr(:block)))::Module
+    home = Core.eval(Module(:Files), Expr(:module, true, name, Expr(:block)))::Module
     included = String[]
     note = (_, file) -> push!(included, file)
     push!(Base.include_callbacks, note)
@@ -46,7 +46,10 @@ function inner_modules(home::Module)
     found = Module[]
     for name in names(home; all = true)
         value = isdefined(home, name) ? getglobal(home, name) : nothing
-        value isa Module && value !== home && parentmodule(value) === home && push!(found, value)
+        value isa Module &&
+            value !== home &&
+            parentmodule(value) === home &&
+            push!(found, value)
     end
     return found
 end
@@ -77,10 +80,16 @@ function find_in_file(path::String, project::String, name::String)
     return nothing
 end
 
-extends(home::Module, @nospecialize(callable)) = any(method -> method.module === home, methods(callable))
+extends(home::Module, @nospecialize(callable)) = any(
+    method -> method.module === home,
+    methods(callable),
+)
 
 function facts()
-    library = join((basename(loaded.libname) for loaded in BLAS.get_config().loaded_libs), ", ")
+    library = join(
+        (basename(loaded.libname) for loaded in BLAS.get_config().loaded_libs),
+        ", ",
+    )
     return (
         julia_version = string(VERSION),
         julia_threads = Threads.nthreads(),

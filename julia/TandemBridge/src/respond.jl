@@ -15,7 +15,12 @@ function measure(@nospecialize(callable), arguments::Vector{Any}, @nospecialize(
         growth = Base.GC_Diff(Base.gc_num(), heap)
         # Compile time adds up over threads, so it can exceed the time that passed.
         compiling = min(first(Base.cumulative_compile_time_ns()) - compiling, elapsed)
-        costs = ((elapsed - compiling) / 1e9, compiling / 1e9, growth.allocd, Base.gc_alloc_count(growth))
+        costs = (
+            (elapsed - compiling) / 1.0e9,
+            compiling / 1.0e9,
+            growth.allocd,
+            Base.gc_alloc_count(growth),
+        )
         return Pair{Any, Any}(result, costs)
     finally
         Base.cumulative_compile_timing(false)
@@ -29,9 +34,11 @@ function put_outcome(writer::Writer, reader::Reader)
     arguments = take_values(reader)
     keywords = take_named_tuple(reader)
     put(writer, RETURNED)
-    flags & MEASURE == 0 && return encode(writer, apply(callable, arguments, keywords))
+    # The call may define the methods that its result needs.
+    flags & MEASURE == 0 &&
+        return invokelatest(encode, writer, apply(callable, arguments, keywords), 0)
     result, costs = measure(callable, arguments, keywords)
-    encode(writer, result)
+    invokelatest(encode, writer, result, 0)
     encode(writer, costs)
     return encode(writer, flags & RETURN_ARGUMENTS == 0 ? nothing : as_tuple(arguments))
 end

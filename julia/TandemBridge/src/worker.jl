@@ -12,12 +12,22 @@ struct Mapping
 end
 
 function Mapping(file::Cint, size::Int)
-    base = @ccall mmap(C_NULL::Ptr{Cvoid}, size::Csize_t, READ_AND_WRITE::Cint, MAP_SHARED::Cint, file::Cint, 0::Int64)::Ptr{UInt8}
+    base = @ccall mmap(
+        C_NULL::Ptr{Cvoid},
+        size::Csize_t,
+        READ_AND_WRITE::Cint,
+        MAP_SHARED::Cint,
+        file::Cint,
+        0::Int64,
+    )::Ptr{UInt8}
     systemerror("mapping the shared memory", base == Ptr{UInt8}(-1))
     return Mapping(base, size)
 end
 
-unmap(mapping::Mapping) = @ccall munmap(mapping.base::Ptr{UInt8}, mapping.size::Csize_t)::Cint
+unmap(mapping::Mapping) = @ccall munmap(
+    mapping.base::Ptr{UInt8},
+    mapping.size::Csize_t,
+)::Cint
 
 "`read`, during which other threads may collect garbage."
 function read_from(pipe::Cint, address::Ptr{UInt8}, size::Int)
@@ -35,7 +45,11 @@ end
 function transfer(operation::F, pipe::Cint, bytes::Vector{UInt8}) where {F}
     done = 0
     while done < length(bytes)
-        count = GC.@preserve bytes operation(pipe, pointer(bytes, done + 1), length(bytes) - done)
+        count = GC.@preserve bytes operation(
+            pipe,
+            pointer(bytes, done + 1),
+            length(bytes) - done,
+        )
         count < 0 && Libc.errno() == Libc.EINTR && continue
         count > 0 || return false
         done += count
@@ -48,7 +62,10 @@ function deliver!(writer::Writer, file::Cint, mapping::Mapping)
     target = mapping
     if writer.extent > mapping.size
         size = round_up(writer.extent, MAPPING_STEP)
-        systemerror("growing the shared memory", (@ccall ftruncate(file::Cint, size::Int64)::Cint) != 0)
+        systemerror(
+            "growing the shared memory",
+            (@ccall ftruncate(file::Cint, size::Int64)::Cint) != 0,
+        )
         target = Mapping(file, size)
     end
     GC.@preserve writer for block in writer.blocks
@@ -76,15 +93,26 @@ function serve(descriptors::Vector{String})
     mapping = Mapping(file, MAPPING_STEP)
     header = zeros(UInt8, 24)
     request = UInt8[]
-    writer = finish!(restart!(Writer(true), 0))  # an empty reply says that the worker is ready
+    writer = finish!(restart!(
+        Writer(true),
+        0,
+    )) # an empty reply says that the worker is ready
     while transfer(write_to, replies, writer.bytes) && transfer(read_from, requests, header)
-        size, extent, capacity = GC.@preserve header unsafe_load(Ptr{NTuple{3, Int64}}(pointer(header)))
+        size, extent, capacity = GC.@preserve header unsafe_load(Ptr{NTuple{3, Int64}}(
+            pointer(header),
+        ))
         transfer(read_from, requests, resize!(request, size)) || break
         if capacity != mapping.size
             unmap(mapping)
             mapping = Mapping(file, capacity)
         end
-        GC.@preserve request invokelatest(respond!, writer, pointer(request), mapping.base, extent)
+        GC.@preserve request invokelatest(
+            respond!,
+            writer,
+            pointer(request),
+            mapping.base,
+            extent,
+        )
         mapping = deliver!(writer, file, mapping)
     end
     return nothing

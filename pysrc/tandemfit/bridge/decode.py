@@ -30,7 +30,11 @@ def _named_tuple_type(names: str) -> type[tuple[Any, ...]]:
         for index, name in enumerate(fields)
         if not hasattr(base, name) and not name.startswith("__")
     }
-    methods = {"__reduce__": lambda self: (_named_tuple, (names, tuple(self)))}
+
+    def show(self: tuple[Any, ...]) -> str:
+        return f"NamedTuple({', '.join(map('{}={!r}'.format, fields, self))})"
+
+    methods = {"__reduce__": lambda self: (_named_tuple, (names, tuple(self))), "__repr__": show}
     return type("NamedTuple", (base,), {**members, **methods, "__slots__": (), "_fields": fields})
 
 

@@ -31,7 +31,9 @@ _MEMORY = memoryview((ctypes.c_char * sys.maxsize).from_address(0))
 LARGE_REPLY = 1 << 20  # bytes of arrays that Julia may keep until the next call
 
 
-def _fetch(address: int, shape: tuple[int, ...], dtype: np.dtype[Any], order: Order) -> NDArray[Any]:
+def _fetch(
+    address: int, shape: tuple[int, ...], dtype: np.dtype[Any], order: Order
+) -> NDArray[Any]:
     return np.ndarray(shape, dtype, _MEMORY[address:], 0, None, order).copy(order)
 
 
@@ -153,6 +155,8 @@ class Embedded(Session):
     def _disown(self, juliacall: Any) -> None:
         self.lock = threading.RLock()
         self._thread = None
-        self._refusal = needs_worker("juliacall cannot be called in a process forked after it began.")
+        self._refusal = needs_worker(
+            "juliacall cannot be called in a process forked after it began."
+        )
         # Julia's threads are not in the child, so its shutdown would wait for them for ever.
         juliacall.CONFIG["lib"].jl_atexit_hook = lambda status: None

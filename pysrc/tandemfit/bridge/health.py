@@ -29,7 +29,9 @@ class Finding:
 def _julia() -> str:
     if executable := existing_julia():
         return str(executable)
-    raise BackendUnavailable("none was found. The first use installs it, as does `tandemfit setup`.")
+    raise BackendUnavailable(
+        "none was found. The first use installs it, as does `tandemfit setup`."
+    )
 
 
 def _describe(transport: str) -> str:

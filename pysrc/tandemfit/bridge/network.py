@@ -18,7 +18,7 @@ def why_unreachable(url: str) -> str | None:
         except (OSError, ValueError, http.client.HTTPException) as error:
             outcome.put(f"{url} cannot be reached ({getattr(error, 'reason', error)})")
 
-    # A socket's timeout leaves out the name look-up, and starts anew for each of a host's addresses.
+    # A socket's timeout omits the name look-up, and starts anew for each address of a host.
     threading.Thread(target=ask, daemon=True).start()
     try:
         return outcome.get(timeout=PATIENCE)

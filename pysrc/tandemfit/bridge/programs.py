@@ -1,10 +1,13 @@
 """Run the programs that install things, with their progress on the error stream."""
 
 import os
+import re
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Mapping, Sequence
+
+_JULIA_TRACE = re.compile(r"Stacktrace:|in expression starting|\s+(\[\d+\]|@) ")
 
 
 def python_module(name: str) -> tuple[list[str], dict[str, str]]:
@@ -15,7 +18,7 @@ def python_module(name: str) -> tuple[list[str], dict[str, str]]:
 
 def run_aloud(command: Sequence[str], variables: Mapping[str, str]) -> tuple[int, str]:
     """Run a command, and return its exit status and the last lines that it printed."""
-    last_lines: deque[str] = deque(maxlen=8)
+    last_lines: deque[str] = deque(maxlen=12)
     with subprocess.Popen(
         command,
         env=variables,
@@ -28,7 +31,8 @@ def run_aloud(command: Sequence[str], variables: Mapping[str, str]) -> tuple[int
         try:
             for line in process.stdout or ():
                 print(line, end="", file=sys.stderr, flush=True)
-                last_lines.append(line)
+                if not _JULIA_TRACE.match(line):
+                    last_lines.append(line)
         except BaseException:
             process.kill()
             raise

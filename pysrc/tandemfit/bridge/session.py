@@ -36,6 +36,7 @@ class Session(ABC):
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
+        self._services_used = 0
         self.forget()
 
     def forget(self) -> None:
@@ -63,6 +64,7 @@ class Session(ABC):
         """Call one of TandemBridge's own functions."""
         with self.lock:
             self._prepare()
+            self._services_used += 1
             return self._send(service, 0, arguments, {}, timeout)[0]
 
     def call(self, target: Target, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
@@ -80,10 +82,10 @@ class Session(ABC):
         flags |= wire.MEASURE
         if target.belongs_to_user and any(wanted for _, wanted in blocks):
             flags |= wire.RETURN_ARGUMENTS
-        known = dict(self.loaded)
+        services_used = self._services_used
         start = time.perf_counter()
         handle = target.handle_in(self)
-        loading = time.perf_counter() - start if self.loaded != known else 0.0
+        loading = time.perf_counter() - start if self._services_used > services_used else 0.0
         result, costs, after = self._send(handle, flags, arguments, keywords, target.timeout)
         total = time.perf_counter() - start
         kernel, compiling, size, count = costs
