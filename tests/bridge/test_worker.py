@@ -197,6 +197,7 @@ def test_first_call_to_precompiled_code_compiles_nothing(run_python, tmp_path):
         identity = package_function("TandemBridge", "identity", transport="worker")
         matrix = np.ones((3, 2))
         identity((matrix, matrix.T, np.arange(3), matrix > 0, 1, 2.0, "text", None, True))
+        identity([(matrix, 1), (matrix, 2), [1.0], ["text"]])
         from collections import namedtuple
         with recording():
             identity(namedtuple("Result", "coef gap")(matrix[0], 0.0))
@@ -206,7 +207,7 @@ def test_first_call_to_precompiled_code_compiles_nothing(run_python, tmp_path):
         TRACE=str(trace),
     )
     compiled = trace.read_text().splitlines() if trace.exists() else []
-    assert [line for line in compiled if "TandemBridge" in line] == []
+    assert [line for line in compiled if "TandemBridge" in line or "Array{" in line] == []
 
 
 def test_threads_follow_the_environment(monkeypatch, run_python):

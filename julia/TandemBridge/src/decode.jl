@@ -1,12 +1,17 @@
+# fatou-ignore-file discouraged-function: a request is raw memory, which its transport keeps alive
+
 """
 A position in a request. An array lies at `base` plus its offset, and is wrapped where it lies if
-`borrow` is set, or else copied.
+`borrow` is set, or else copied. With `loose`, a list of containers stays a `Vector{Any}`.
 """
 mutable struct Reader
     position::Ptr{UInt8}
     const base::Ptr{UInt8}
     borrow::Bool
+    loose::Bool
 end
+
+Reader(position, base, borrow) = Reader(position, base, borrow, false)
 
 function take(reader::Reader, ::Type{T}) where {T}
     value = unsafe_load(Ptr{T}(reader.position))
@@ -46,7 +51,7 @@ function take_named_tuple(reader::Reader)
     )
 end
 
-as_tuple(values::Vector{Any}) = Core._apply_iterate(iterate, tuple, values)
+as_tuple(values::Vector{Any}) = (values...,)
 
 function take_array(reader::Reader)
     type = take_element_type(reader)
@@ -67,13 +72,30 @@ function array_at(address::Ptr{UInt8}, ::Type{T}, shape::Dims, transposed, borro
         return borrow ? transpose(stored) : copy_transposed(stored)
     end
     array = unsafe_wrap(Array, Ptr{T}(address), shape)
-    return borrow ? array : copy(array)
+    return borrow ? array : copyto!(allocate(T, shape), array)
+end
+
+const PAGE = 4096
+const MADV_HUGEPAGE = Cint(14)
+
+"A new array. A large one asks for huge pages, as NumPy's do, since page faults dominate a copy."
+function allocate(::Type{T}, shape::Dims) where {T}
+    array = Array{T}(undef, shape)
+    if Sys.islinux() && sizeof(array) >= 1 << 22
+        start = round_up(Int(pointer(array)), PAGE)
+        @ccall madvise(
+            start::Int,
+            (sizeof(array) - PAGE)::Csize_t,
+            MADV_HUGEPAGE::Cint,
+        )::Cint
+    end
+    return array
 end
 
 # In tiles, so that both matrices stay in the cache. `permutedims` goes element by element.
 function copy_transposed(stored::Matrix)
     columns, rows = size(stored)
-    matrix = similar(stored, rows, columns)
+    matrix = allocate(eltype(stored), (rows, columns))
     for first_row in 1:64:rows, column in 1:columns
         for row in first_row:min(first_row + 63, rows)
             @inbounds matrix[row, column] = stored[column, row]
@@ -95,15 +117,21 @@ function narrow(values::Vector{Any}; promote::Bool = false)
     if promote && type === Real && all(is_exact_float, values)
         type = Float64
     end
-    return convert(Vector{type}, values)
+    return vector_of(type, values)
 end
+
+# Julia caches a method for built-in types with this package only if the method is the package's.
+@noinline vector_of(::Type{T}, values::Vector{Any}) where {T} = convert(Vector{T}, values)
 
 is_exact_float(@nospecialize(value)) = value isa Float64 ||
     (value isa Int64 && -2^53 <= value <= 2^53)
 
 function take_object_array(reader::Reader)
     shape = take_shape(reader)
-    values = narrow(take_values(reader); promote = true)
+    values = take_values(reader)
+    if !reader.loose || all(value -> value isa Union{Number, String}, values)
+        values = narrow(values; promote = true)
+    end
     return shape isa Dims{1} ? values : reshape(values, shape)
 end
 

@@ -131,7 +131,7 @@ function put_named(
 end
 
 function put_abstract_array(writer::Writer, @nospecialize(array::AbstractArray), depth::Int)
-    type = eltype(array)
+    type, shape = invokelatest(layout, array)::Pair{Any, Any}
     if isconcretetype(type) && type <: Element
         array isa Array && return put_array(writer, array, false)
         array isa Transpose{<:Any, <:Matrix} &&
@@ -139,12 +139,12 @@ function put_abstract_array(writer::Writer, @nospecialize(array::AbstractArray),
         return put_array(writer, dense(array), false)
     end
     put(writer, OBJECT_ARRAY)
-    shape = fields_of(size(array))
-    put_shape(writer, as_tuple(shape))
-    label = index -> "[$(join(Tuple(CartesianIndices(as_tuple(shape))[index]), ", "))]"
+    put_shape(writer, shape)
+    label = index -> "[$(join(Tuple(CartesianIndices(shape)[index]), ", "))]"
     return put_values(label, writer, flat_elements(array), depth)
 end
 
+layout(array::AbstractArray) = Pair{Any, Any}(eltype(array), size(array))
 dense(array::AbstractArray{T}) where {T} = copyto!(Array{T}(undef, size(array)), array)
 flat_elements(@nospecialize(array)) = vec(elements_of(array)::Array{Any})::Vector{Any}
 

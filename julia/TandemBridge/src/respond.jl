@@ -31,6 +31,7 @@ function put_outcome(writer::Writer, reader::Reader)
     callable = CALLABLES[take(reader, Int64)]
     flags = take(reader, UInt8)
     reader.borrow = flags & BORROW != 0
+    reader.loose = flags & LOOSE_LISTS != 0
     arguments = take_values(reader)
     keywords = take_named_tuple(reader)
     put(writer, RETURNED)

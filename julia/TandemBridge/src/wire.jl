@@ -25,6 +25,7 @@ end
 const BORROW = 0x01
 const MEASURE = 0x02
 const RETURN_ARGUMENTS = 0x04
+const LOOSE_LISTS = 0x08
 
 const ELEMENT_TYPES = DataType[
     Float64,

@@ -151,7 +151,8 @@ def package_function(
     """The function `name` of one of our Julia packages, loaded after the packages in `using`.
 
     Its arrays are lent, not copied: it must neither change nor keep them. A C-ordered matrix
-    arrives as a `Transpose`. A call raises `BackendUnavailable` if a package is missing.
+    arrives as a `Transpose`, and a list of containers as a `Vector{Any}`. A call raises
+    `BackendUnavailable` if a package is missing.
     """
     check_transport(transport)
     return _cached_package_function(package, name, transport, tuple(using))

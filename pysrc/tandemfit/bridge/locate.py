@@ -1,5 +1,6 @@
 """Find a Julia, and the environment that goes with it. A warm start runs no program here."""
 
+import functools
 import os
 import re
 import shutil
@@ -33,9 +34,10 @@ def conda_forge_only() -> bool:
     return bool(source)
 
 
+@functools.cache
 def julia_version(executable: Path) -> tuple[int, ...] | None:
     """The version, from the header that ships beside the executable, or else by asking it."""
-    header = executable.resolve().parents[1] / "include" / "julia" / "julia_version.h"
+    header = executable.resolve().parent.parent / "include" / "julia" / "julia_version.h"
     try:
         if header.is_file():
             text = header.read_text()

@@ -69,6 +69,8 @@ class Session(ABC):
 
     def call(self, target: Target, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         flags = wire.BORROW if target.borrows else 0
+        if not target.belongs_to_user:
+            flags |= wire.LOOSE_LISTS
         with self.lock:
             self._prepare()
             if open_recordings.blocks:

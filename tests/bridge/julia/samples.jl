@@ -1,3 +1,5 @@
+# fatou-ignore-file discouraged-function: the faults are the point
+
 # Functions for the bridge's tests.
 
 echo(value) = value
