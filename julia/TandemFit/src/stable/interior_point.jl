@@ -1,0 +1,246 @@
+# Below these relative Cholesky pivots, QR takes over. A small first pivot is the data's fault and
+# will only get worse; later ones come from an optimum that is flat in some direction.
+const FIRST_PIVOT = 1.0e-7
+const LATER_PIVOT = 1.0e-11
+
+"""
+    interior_point!(solution, work, problem, μ, tolerance, limit) -> solution
+
+Solve `problem` as
+
+    minimise    kθ + Σ weightᵢ uᵢ + Σ l1ⱼ tⱼ + Σ l2ⱼ vⱼ²
+    subject to  u ≥ 0,   u + θ ≥ g(r),   u + θ ≥ mirror * g(r),   t ≥ ±v
+
+by Mehrotra's predictor-corrector method, from `solution.point`. `μ` says how far off that start
+may be, in units of loss. An iteration costs one weighted Gram matrix of order `p + 2`.
+
+The formulation is from Bertsimas and Paskov, "Stable Regression", JMLR 21(230), 2020.
+"""
+function interior_point!(
+    solution::Solution,
+    work::Workspace,
+    problem::Problem,
+    μ::Float64,
+    tolerance::Float64,
+    limit::Int,
+)
+    resize_for!(work, problem)
+    resize!(solution.dual, row_count(problem))
+    resize!(solution.share, row_count(problem))
+    center_start!(work, problem, solution.point, μ)
+    iterate!(solution, work, problem, tolerance, limit)
+    return solution
+end
+
+"Choose slacks and multipliers for `point` whose products are all near `μ`."
+function center_start!(
+    work::Workspace,
+    problem::Problem,
+    point::Vector{Float64},
+    μ::Float64,
+)
+    (; slack, multiplier, residual, slope, curvature) = work
+    m, ρ, θ = row_count(problem), mirror(problem.loss), point[end]
+    # The least slack s solves μ / s + μ / (s + apart) = total, in a form that does not cancel.
+    least(total, apart) = (c = μ / total; c + c^2 / (apart / 2 + sqrt(apart^2 / 4 + c^2)))
+    multiply_rows!(residual, problem, point)
+    @inbounds for i in 1:m
+        residual[i] = problem.target[i] - residual[i]
+        g, slope[i], curvature[i] = loss_terms(problem.loss, residual[i])
+        excess = max(g, ρ * g) - θ
+        top, extra = max(excess, 0.0), least(problem.weight[i], abs(excess))
+        s0, s1, s2 = top + extra, top - (g - θ) + extra, top - (ρ * g - θ) + extra
+        slack[i], slack[m + i], slack[2m + i] = s0, s1, s2
+        z0, z1, z2 = 1 / s0, 1 / s1, 1 / s2
+        scale = problem.weight[i] / (z0 + z1 + z2)
+        multiplier[i], multiplier[m + i], multiplier[2m + i] = scale * z0,
+            scale * z1,
+            scale * z2
+    end
+    for (l, j) in enumerate(work.lasso)
+        extra = least(problem.penalty.l1[j], 2abs(point[j]))
+        for (c, side) in zip(lasso_positions(work, l), (-1, 1))
+            slack[c] = (abs(point[j]) + side * point[j]) + extra
+            multiplier[c] = μ / slack[c]
+        end
+    end
+end
+
+function iterate!(
+    solution::Solution,
+    work::Workspace,
+    problem::Problem,
+    tolerance::Float64,
+    limit::Int,
+)
+    point = solution.point
+    orthogonal = false
+    solution.status = iteration_limit
+    for iteration in 0:limit
+        gap = complementarity(work, 0.0, 0.0)
+        objective = primal_objective(work, problem, point)
+        solution.gap = gap / objective
+        if is_solved!(solution, work, problem, tolerance, gap, objective)
+            solution.status = optimal
+            break
+        end
+        iteration == limit && break
+        scale!(work, problem, point)
+        least = iteration == 0 ? FIRST_PIVOT : LATER_PIVOT
+        if orthogonal || factor_normal_equations!(work, problem) < least
+            orthogonal = factor_orthogonally!(work, problem) < least || iteration > 0
+            # Columns that merely repeat others stay where they are, and Cholesky serves the rest.
+            iteration == 0 && (work.free .= work.triangle.inverse_diagonal .!= 0)
+        end
+        primal, dual = predict_and_correct!(work, problem, point, gap, orthogonal)
+        if !(
+                isfinite(sum(work.step)) &&
+                    primal + dual > 1.0e-10 &&
+                    gap > 1.0e-24abs(objective)
+            )
+            solution.status = stalled
+            break
+        end
+        advance!(work, problem, point, primal, dual, gap)
+        solution.iterations += 1
+    end
+    solution.status == optimal || read_duals!(solution, work, problem)
+    return solution
+end
+
+"Leave the corrected direction in `work`, and return its primal and dual step lengths."
+function predict_and_correct!(
+    work::Workspace,
+    problem::Problem,
+    point::Vector{Float64},
+    gap,
+    refine,
+)
+    (; pull, slack_step, multiplier_step, inverse_slack) = work
+    fill!(pull, 0.0)
+    direction!(work, problem, point)
+    primal, dual = min.(step_lengths(work), 1.0)
+    progress = max(complementarity(work, primal, dual) / gap, 0.0)
+    aim = max(progress^3, 1.0e-6) * gap / length(pull)
+    # A predictor that is blocked early says little about the curvature of the whole step.
+    trust = min(1.0, 4 * min(primal, dual))
+    @inbounds @simd ivdep for c in eachindex(pull)
+        pull[c] = (aim - trust * slack_step[c] * multiplier_step[c]) * inverse_slack[c]
+    end
+    direction!(work, problem, point)
+    refine && refine_direction!(work, problem, point)
+    primal, dual = step_lengths(work)
+    fraction = clamp(1 - progress, 0.99, 0.9999)
+    return min(fraction * primal, 1.0), min(fraction * dual, 1.0)
+end
+
+function advance!(
+    work::Workspace,
+    problem::Problem,
+    point::Vector{Float64},
+    primal,
+    dual,
+    gap,
+)
+    (; slack, multiplier, slack_step, multiplier_step) = work
+    if !is_linear(problem.loss)
+        primal = dual = curved_step_length!(work, problem, point, min(primal, dual), gap)
+    end
+    @inbounds @simd ivdep for c in eachindex(slack)
+        slack[c] = muladd(primal, slack_step[c], slack[c])
+        multiplier[c] = muladd(dual, multiplier_step[c], multiplier[c])
+    end
+    point .+= primal .* work.step
+    is_linear(problem.loss) || absorb_rises!(work, primal)
+    return nothing
+end
+
+"The sum of slack times multiplier after steps of the given lengths: the duality gap."
+function complementarity(work::Workspace, primal::Float64, dual::Float64)
+    (; slack, multiplier, slack_step, multiplier_step) = work
+    primal == dual == 0 && return dot(slack, multiplier)
+    total = 0.0
+    @inbounds @fastmath @simd for c in eachindex(slack)
+        total += (slack[c] + primal * slack_step[c]) *
+            (multiplier[c] + dual * multiplier_step[c])
+    end
+    return total
+end
+
+function primal_objective(work::Workspace, problem::Problem, point::Vector{Float64})
+    total = problem.k * point[end] + penalty_value(problem.penalty, point)
+    @inbounds @simd for i in 1:row_count(problem)
+        total += problem.weight[i] * work.slack[i]
+    end
+    return total
+end
+
+"Copy the rows' multipliers into `solution`, and return the size of the forces on the point."
+function read_duals!(solution::Solution, work::Workspace, problem::Problem)
+    (; multiplier, slope) = work
+    m, ρ, force = row_count(problem), mirror(problem.loss), 0.0
+    @inbounds @simd ivdep for i in 1:m
+        first, second = multiplier[m + i], multiplier[2m + i]
+        solution.dual[i] = slope[i] * (first + ρ * second)
+        solution.share[i] = first + second
+        force += abs(slope[i]) * (first + second)
+    end
+    return force
+end
+
+"Whether the gap is closed, and the multipliers balance so that it is a true gap."
+function is_solved!(
+    solution::Solution,
+    work::Workspace,
+    problem::Problem,
+    tolerance,
+    gap,
+    objective,
+)
+    (; k, penalty) = problem
+    rounding = k *
+        (problem.loss == squared ? 1.0e-31 + 1.0e-16 * sqrt(abs(objective) / k) : 1.0e-16)
+    gap <= allowed_gap(objective, k, tolerance) + rounding || return false
+    force = read_duals!(solution, work, problem)
+    if objective <= 2rounding
+        # an exact fit: no loss is negative, so zero multipliers prove it
+        fill!(solution.dual, 0.0)
+        solution.gap = 0.0
+        return true
+    end
+    imbalance = work.step
+    multiply_columns!(imbalance, problem, solution.dual)
+    imbalance .-= 2 .* penalty.l2 .* solution.point
+    for (l, j) in enumerate(work.lasso)
+        above, below = lasso_positions(work, l)
+        imbalance[j] -= work.multiplier[above] - work.multiplier[below]
+    end
+    imbalance[end] = (sum(solution.share) - k) * force / k
+    allowed = force * (0.01tolerance + 1.0e-14 + rounding / objective)
+    return all(j -> !work.free[j] || abs(imbalance[j]) <= allowed, eachindex(imbalance))
+end
+
+"Solve from a point that may be far off: choose its threshold and `μ` from its losses."
+function solve_from_afar!(solution::Solution, work::Workspace, problem::Problem, settings)
+    (; k, loss, weight, target) = problem
+    m = row_count(problem)
+    losses = resize!(work.residual, m)
+    multiply_rows!(losses, problem, solution.point)
+    @inbounds for i in 1:m
+        g = loss_terms(loss, target[i] - losses[i])[1]
+        losses[i] = max(g, mirror(loss) * g)
+    end
+    total = sum(weight)
+    typical = (dot(weight, losses) + penalty_value(problem.penalty, solution.point)) / total
+    rank = clamp(round(Int, m * k / total), 1, m)
+    solution.point[end] = problem.free[end] ? partialsort!(losses, m + 1 - rank) : 0.0
+    μ = (typical > 0 ? typical : 1.0e-30) * clamp(2k / total, 1.0e-3, 0.5)
+    return interior_point!(
+        solution,
+        work,
+        problem,
+        μ,
+        settings.tolerance,
+        settings.max_iterations,
+    )
+end
