@@ -7,9 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tandemfit import datasets as datasets
     from tandemfit.bridge import BackendUnavailable as BackendUnavailable
     from tandemfit.bridge import JuliaError as JuliaError
     from tandemfit.bridge import JuliaFunction as JuliaFunction
+    from tandemfit.estimators.classifier import StableClassifier as StableClassifier
+    from tandemfit.estimators.cross_validated import RandomizedRegressorCV as RandomizedRegressorCV
+    from tandemfit.estimators.cross_validated import StableRegressorCV as StableRegressorCV
+    from tandemfit.estimators.path import stable_path as stable_path
+    from tandemfit.estimators.stable import StableRegressor as StableRegressor
+    from tandemfit.estimators.subset import StableSubsetRegressor as StableSubsetRegressor
+    from tandemfit.methods.outcome import SeparationWarning as SeparationWarning
+    from tandemfit.methods.outcome import SolveError as SolveError
     from tandemfit.parity import compare as compare
 
 __version__ = "0.1.0"
@@ -18,12 +27,22 @@ _HOMES = {
     "BackendUnavailable": "bridge",
     "JuliaError": "bridge",
     "JuliaFunction": "bridge",
+    "RandomizedRegressorCV": "estimators.cross_validated",
+    "SeparationWarning": "methods.outcome",
+    "SolveError": "methods.outcome",
+    "StableClassifier": "estimators.classifier",
+    "StableRegressor": "estimators.stable",
+    "StableRegressorCV": "estimators.cross_validated",
+    "StableSubsetRegressor": "estimators.subset",
+    "stable_path": "estimators.path",
     "compare": "parity",
 }
-__all__ = sorted(_HOMES)
+__all__ = [*_HOMES, "datasets"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module("tandemfit.datasets")
     if name not in _HOMES:
         raise AttributeError(f"module 'tandemfit' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(f"tandemfit.{_HOMES[name]}"), name)

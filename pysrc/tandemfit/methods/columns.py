@@ -1,0 +1,138 @@
+"""What the checks of a fit need to know about X, from one pass over it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from tandemfit.methods.finite import LARGEST, require_usable
+from tandemfit.reference.sample import Floats, Sample
+from tandemfit.reference.stable.design import column_noise
+
+MOST_COLUMNS = 10_000  # unless there are fewer rows than that
+_BLOCK_ROWS = 2048
+_SAFE_PIVOT = 1e-4  # of the Cholesky factor of the correlation matrix
+
+
+class Columns:
+    """The weighted means, deviations and rank of X, centred if the model has an intercept.
+
+    Raises a ValueError that names the place of a NaN or an infinity.
+    """
+
+    def __init__(self, sample: Sample, centered: bool, names: Sequence[str] | None = None) -> None:
+        X, total = sample.X, sample.total_weight
+        if min(X.shape) > MOST_COLUMNS:
+            raise ValueError(
+                f"X has {X.shape[0]:,} rows and {X.shape[1]:,} columns; "
+                f"one of the two must be at most {MOST_COLUMNS:,}"
+            )
+        self._sample, self._tall = sample, X.shape[0] > X.shape[1]
+        with np.errstate(all="ignore"):
+            shift, offset, products = self._moments()
+            variance = (products.diagonal() if self._tall else products) - offset**2
+            self.mean: Floats = shift + offset
+            self.deviation: Floats = np.sqrt(np.maximum(variance, 0.0))
+            self.size: Floats = np.hypot(self.mean, self.deviation)
+        if not self.size.max() * len(X) < LARGEST:
+            require_usable(X, "X", names)
+        if self.deviation.min() < 1 / LARGEST:
+            self._require_visible(names)
+        self.center = self.mean if centered else np.zeros(X.shape[1])
+        self._scale = self.deviation if centered else self.size
+        self._factor = 1 / np.where(self._scale > 0, self._scale, np.inf)
+        self._cholesky = None
+        if self._tall:
+            gram = products - offset[:, None] * offset
+            if not centered:
+                gram += self.mean[:, None] * self.mean
+            self._cholesky = self._try_cholesky(gram)
+        self._root_weight = total**0.5
+
+    def _blocks(self, shift: Floats | None) -> Iterator[tuple[Floats, Floats]]:
+        """Blocks of `X − shift` that fit in cache, scaled by the roots of their weights."""
+        X, weight = self._sample.X, self._sample.weight
+        ones = np.ones(min(len(X), _BLOCK_ROWS))
+        for start in range(0, len(X), _BLOCK_ROWS):
+            block = X[start : start + _BLOCK_ROWS]
+            if shift is not None:
+                block = block - shift
+            if weight is None:
+                yield block, ones[: len(block)]
+            else:
+                root = np.sqrt(weight[start : start + _BLOCK_ROWS])
+                yield block * root[:, None], root
+
+    def _moments(self) -> tuple[Floats, Floats, Floats]:
+        """A shift, the mean of `X − shift`, and its mean products (or squares, if X is wide)."""
+        X = self._sample.X
+        probe = X[:: len(X) // 32 + 1]
+        apart = probe - X[0]
+        shift = X[0] + apart.sum(axis=0) / len(probe)  # exact for a constant column
+        # Sums about zero save a pass, and do not cancel much while the means are small.
+        if len(X) > 4 * _BLOCK_ROWS and (np.abs(shift) <= 10 * np.abs(apart).mean(axis=0)).all():
+            offset, products = self._sums(None)
+            if (offset**2 <= 0.999 * (products.diagonal() if self._tall else products)).all():
+                return 0 * shift, offset, products
+        return shift, *self._sums(shift)
+
+    def _sums(self, shift: Floats | None) -> tuple[Floats, Floats]:
+        first = second = np.zeros(())
+        for block, root in self._blocks(shift):
+            first = first + root @ block
+            second = second + (
+                block.T @ block if self._tall else np.einsum("ij,ij->j", block, block)
+            )
+        return first / self._sample.total_weight, second / self._sample.total_weight
+
+    def _require_visible(self, names: Sequence[str] | None) -> None:
+        for column in np.flatnonzero(self.deviation < 1 / LARGEST):
+            if 0 < np.ptp(self._sample.X[:, column]) < 1 / LARGEST:
+                raise ValueError(
+                    f"column {column if names is None else repr(names[column])} of X varies by less "
+                    f"than {1 / LARGEST:g}, which is too small to square; change its unit"
+                )
+
+    def _try_cholesky(self, gram: Floats) -> Floats | None:
+        correlation = gram * self._factor * self._factor[:, None]
+        correlation.flat[:: len(gram) + 1] = 1.0  # a constant column then stands apart
+        R, failed = lapack.dpotrf(correlation)
+        noise = column_noise(self.size, self._factor).max()
+        return None if failed or R.diagonal().min() < max(_SAFE_PIVOT, 10 * noise) else R
+
+    @cached_property
+    def _singular(self) -> tuple[Floats, Floats, Floats]:
+        """The singular values and right vectors of the standardised columns over their noise."""
+        noise = column_noise(self.size, self._factor)
+        R = np.empty((0, len(noise)))
+        for block, _ in self._blocks(self.center):
+            R = np.vstack([R, block * (self._factor / noise / self._root_weight)])
+            if len(R) > len(noise):
+                R = np.linalg.qr(R, mode="r")
+        vectors, values, _ = np.linalg.svd(R.T, full_matrices=False)
+        return values[values > 1], vectors[:, values > 1], noise
+
+    @property
+    def rank(self) -> int:
+        if self._cholesky is not None:
+            return int(np.count_nonzero(self._factor))
+        return len(self._singular[0])
+
+    def solve_gram(self, vector: Floats) -> Floats:
+        """A solution b of `(X − center)ᵀ W (X − center) b = vector`."""
+        factor = self._factor / self._root_weight
+        if self._cholesky is not None:
+            solution: Floats = factor * lapack.dpotrs(self._cholesky, factor * vector)[0]
+            return solution
+        values, vectors, noise = self._singular
+        factor /= noise
+        return factor * (vectors @ ((factor * vector) @ vectors / values**2))
+
+    def shortest(self, coef: Floats) -> Floats:
+        """Of all coefficients that predict as `coef` does, the shortest once standardised."""
+        if self.rank == np.count_nonzero(self._factor):
+            return coef
+        _, vectors, noise = self._singular
+        basis = np.linalg.qr(vectors * noise[:, None])[0]
+        return self._factor * (basis @ ((coef * self._scale) @ basis))

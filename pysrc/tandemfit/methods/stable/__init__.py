@@ -1,0 +1,1 @@
+"""Stable regression and classification."""

@@ -1,0 +1,1 @@
+"""One readable NumPy or SciPy algorithm per method. Nothing here needs Julia."""
