@@ -1,0 +1,1 @@
+"""Saved records in, pages and plots out. Nothing here runs a solver."""
