@@ -1,0 +1,125 @@
+"""Run one side of a comparison on its own copy of a case, and note all that it did."""
+
+import dataclasses
+import functools
+import traceback
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from tandemfit import bridge
+from tandemfit.parity.cases import Case
+from tandemfit.parity.differences import identical
+from tandemfit.parity.timer import Rival
+
+_LOADER = bridge.JuliaFunction.handle_in.__name__
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a call returned or raised, and its input as the call left it."""
+
+    value: Any
+    error: Exception | None
+    after: Case
+    mutated: bool
+    seconds: float
+
+    @property
+    def unanswered(self) -> bool:
+        """A hang, a crash or a misspelt name is no deliberate refusal of the input."""
+        return _is_accident(self.error)
+
+
+@dataclass(eq=False)
+class Side:
+    """A function under comparison, and what its calls have shown of it so far."""
+
+    function: Callable[..., Any]
+    name: str
+    records: list[bridge.CallRecord] = field(default_factory=list)
+    mutates: bool = False
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise ValueError(f"{self.name} must be a function, not {type(self.function).__name__}")
+
+    def run(self, case: Case) -> Outcome:
+        """Raise only if the function cannot be run at all."""
+        own = case.copy()
+        # Julia gets copies, so only the bridge can tell what became of the arguments.
+        direct = isinstance(self.function, bridge.JuliaFunction)
+        value, error = None, None
+        began = perf_counter()
+        with bridge.recording(arguments=direct) as calls:
+            try:
+                value = self.function(*own.arguments, **own.keywords)
+            except Exception as raised:
+                if _could_not_run(raised):
+                    raise
+                error = raised
+        seconds = perf_counter() - began
+        mutated = False
+        if direct and calls and calls[-1].arguments_after is not None:
+            own = dataclasses.replace(own, arguments=tuple(calls[-1].arguments_after))
+        if error is None:
+            mutated = not identical(case.by_name(), own.by_name())
+        self.mutates |= mutated and not direct
+        self.records += [dataclasses.replace(call, arguments_after=None) for call in calls]
+        return Outcome(value, error, own, mutated, seconds)
+
+    def probe(self, case: Case) -> Outcome:
+        """Run on an input of our own making, whose warnings would only puzzle the user."""
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            return Side(self.function, self.name).run(case)
+
+    def as_rival(self, cases: Sequence[Case]) -> Rival:
+        """One pass over `cases`, on which this side has already been run."""
+        function = self.function
+
+        def call_each(*copies: Case) -> None:
+            for case in copies:
+                function(*case.arguments, **case.keywords)
+
+        def prepare() -> tuple[Case, ...]:
+            return tuple(case.copy() for case in cases)
+
+        if self.mutates:
+            return Rival(call_each, prepare, warmed_by=self.records)
+        if len(cases) > 1:
+            return Rival(functools.partial(call_each, *prepare()), warmed_by=self.records)
+        (only,) = prepare()
+        call = functools.partial(function, *only.arguments, **only.keywords)
+        return Rival(call, warmed_by=self.records)
+
+
+def default_names(left: Callable[..., Any], right: Callable[..., Any]) -> tuple[str, str]:
+    in_julia = [isinstance(function, bridge.JuliaFunction) for function in (left, right)]
+    if in_julia[0] == in_julia[1]:
+        return "left", "right"
+    return ("julia", "python") if in_julia[0] else ("python", "julia")
+
+
+def _could_not_run(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    # Loading Julia code raises the same types as calling it, so only the place tells them apart.
+    frames = traceback.walk_tb(error.__traceback__)
+    loading = any(frame.f_code.co_name == _LOADER for frame, _ in frames)
+    unable = loading or isinstance(error, bridge.BackendUnavailable | ImportError)
+    return unable or _could_not_run(error.__cause__)
+
+
+def _is_accident(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    if isinstance(error, bridge.JuliaError):
+        return error.kind in (None, "UndefVarError", "StackOverflowError", "OutOfMemoryError")
+    if isinstance(error, TypeError) and "cannot cross to" in str(error):
+        return True
+    accident = isinstance(error, TimeoutError | MemoryError | NameError)
+    return accident or _is_accident(error.__cause__)

@@ -1,0 +1,123 @@
+import subprocess
+import sys
+import tempfile
+
+import numpy as np
+import pytest
+from hypothesis import strategies
+
+from tandemfit import BackendUnavailable, JuliaError, JuliaFunction, compare
+from tandemfit.parity import Case, Mismatch, Rival, Timing, compare_sizes, time_rivals
+
+x = np.random.default_rng(0).normal(size=500)
+
+
+@pytest.fixture(autouse=True)
+def _keep_pickles_here(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+
+def refuse(*_):
+    raise ValueError("no")
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        (np.ones(5), np.ones((5, 1))),
+        (1, 1.0),
+        (True, 1),
+        (2**70, 2**70 + 1),
+        ([1.0, np.nan], [np.nan, 1.0]),
+        (np.inf, -np.inf),
+        ({"a": 1}, {"a": 1, "b": 2}),
+        (None, 0.0),
+    ],
+)
+def test_unlike_results_fail(left, right):
+    assert compare(lambda _: left, lambda _: right, [(x,)]).failure
+
+
+@pytest.mark.parametrize("function", [refuse, lambda _: None, lambda _: np.nan, lambda _: []])
+def test_nothing_compared_is_not_ok(function):
+    verdict = compare(function, function, [(1,)])
+    assert not verdict.ok
+    assert "Nothing was compared" in str(verdict)
+
+
+def test_a_side_that_cannot_run_raises(tmp_path):
+    def unavailable(_):
+        raise BackendUnavailable("no Julia")
+
+    (tmp_path / "broken.jl").write_text("f(x = ")
+    broken = JuliaFunction(tmp_path / "broken.jl", "f")
+    with pytest.raises(BackendUnavailable):
+        compare(refuse, unavailable, [(1,)])
+    with pytest.raises(JuliaError):
+        compare(refuse, lambda value: broken(value), strategy=strategies.tuples(strategies.none()))
+
+
+def test_a_timeout_is_not_both_sides_raising():
+    def hang(_):
+        raise TimeoutError
+
+    assert compare(refuse, hang, [(1,)]).failure.difference.kind is Mismatch.NO_ANSWER
+
+
+def test_a_rule_gets_the_arguments_and_explains():
+    cases = {"scaled": Case((2.0,), {"scale": 3})}
+    verdict = compare(
+        lambda value, scale: value,
+        lambda value, scale: -value,
+        cases,
+        agree=lambda left, right, value, scale: f"{left} {right} {value} {scale}",
+        shrink=False,
+    )
+    assert "case 'scaled':\n    2.0 -2.0 2.0 3" in str(verdict.failure)
+    assert compare(abs, abs, [(1.0,)], agree=np.allclose, timing=False).ok
+
+
+def test_a_strategy_is_shrunk():
+    strategy = strategies.tuples(strategies.integers(0, 1000))
+    verdict = compare(lambda n: n, lambda n: min(n, 40), strategy=strategy)
+    assert verdict.failure.smallest.arguments == (41,)
+
+
+@pytest.mark.parametrize("shrink", [True, False])
+def test_the_script_repeats_the_failure(shrink, tmp_path):
+    failure = compare(np.var, lambda x: np.var(x, ddof=1), [(x,)], shrink=shrink).failure
+    assert failure.smallest.arguments[0].size <= 2 or not shrink
+    command = [sys.executable, "-c", failure.script]
+    run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
+    assert failure.smallest_difference.text in run.stdout
+
+
+def test_a_side_that_changes_its_input_is_timed_on_fresh_copies():
+    seen = set()
+
+    def bump(values):
+        seen.add(values[0])
+        values += 1
+
+    assert compare(bump, bump, [(np.zeros(1),)], budget=0.01).speedup_interval
+    assert seen == {0}
+
+
+def test_self_timed_rivals_give_their_own_ratio():
+    rivals = {str(time): Rival(lambda time=time: time, self_timed=True) for time in (0.02, 1, 20)}
+    timing = time_rivals(rivals, budget=0.02)
+    assert timing.ratio("20", "0.02").estimate == pytest.approx(1000)
+    assert min(map(len, timing.samples.values())) >= 3
+    assert timing.blas_threads == {"python": 1}
+
+
+def test_the_interval_is_that_of_the_sign_test():
+    ratio = Timing({"a": range(1, 21), "b": [1] * 20}, {}, {}, {}, {}).ratio("a", "b")
+    assert (ratio.low, ratio.high) == pytest.approx((6, 15))
+
+
+def test_a_sweep_stops_at_a_disagreement():
+    sweep = compare_sizes(len, lambda x: min(len(x), 5), np.ones, [100, 10, 1], budget=0.01)
+    assert list(sweep.verdicts) == [1, 10]
+    assert not sweep.ok
+    assert sweep.crossover is None
