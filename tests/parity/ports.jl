@@ -23,7 +23,7 @@ module Wrong
     deviation(x) = std(x)
     descending(x) = sortperm(x; rev = true) .- 1
     ascending(x) = sortperm(x) .- 1
-count_up(n) = collect(0:n)
+    count_up(n) = collect(0:n)
     roots(x) = sqrt.(x)
     largest(x) = maximum(x)
     draws(seed) = rand(Xoshiro(seed), 5)
@@ -65,7 +65,7 @@ module Right
     deviation(x) = std(x; corrected = false)
     descending(x) = reverse(sortperm(x)) .- 1
     ascending(x) = sortperm(x; lt = <) .- 1
-count_up(n) = collect(0:(n - 1))
+    count_up(n) = collect(0:(n - 1))
     roots(x) = [value < 0 ? NaN : sqrt(value) for value in x]
     largest(x) = foldl((best, value) -> value > best ? value : best, x)
     exponentials(x) = exp.(x)

@@ -3,6 +3,7 @@ import sys
 import tempfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import strategies
 
@@ -55,6 +56,25 @@ def test_a_side_that_cannot_run_raises(tmp_path):
         compare(refuse, unavailable, [(1,)])
     with pytest.raises(JuliaError):
         compare(refuse, lambda value: broken(value), strategy=strategies.tuples(strategies.none()))
+
+
+@pytest.mark.parametrize("argument", [[1, 2.5], b"ab", pd.DataFrame(np.eye(2))])
+def test_crossing_to_julia_is_no_mutation(argument, tmp_path, transport):
+    (tmp_path / "constant.jl").write_text("f(_) = 1")
+    port = JuliaFunction(tmp_path / "constant.jl", "f", transport=transport)
+    assert compare(lambda _: 1, port, [(argument,)], timing=False).ok
+
+
+def test_each_side_draws_from_its_own_generator():
+    cases = [(np.random.default_rng(0),)]
+    assert compare(lambda one: one.random(), lambda one: one.uniform(), cases, timing=False).ok
+
+
+def test_a_table_is_shrunk():
+    table = pd.DataFrame({"a": x[:9], "s": list("abcdefghi")})
+    verdict = compare(lambda t: t.a.var(ddof=0), lambda t: t.a.var(), [(table,)])
+    assert verdict.cause.name == "the variance's divisor"
+    assert len(verdict.failure.smallest.arguments[0]) <= 2
 
 
 def test_a_timeout_is_not_both_sides_raising():

@@ -125,9 +125,14 @@ def _map(value: Any, change: Callable[[Any], Any]) -> Any:
         return value._make(_map(item, change) for item in value)
     if type(value) is dict:
         return {key: _map(item, change) for key, item in value.items()}
-    if is_pandas(value, "Series") and isinstance(value.dtype, np.dtype):
-        column = change(value.to_numpy())
-        return type(value)(column, index=value.index[: len(column)], name=value.name)
+    if is_pandas(value, "Series"):
+        column = change(value.to_numpy(None if isinstance(value.dtype, np.dtype) else object))
+        if len(column) > len(value):  # there are no labels for new rows
+            return value
+        dtype = None if isinstance(value.dtype, np.dtype) else value.dtype
+        return type(value)(column, value.index[: len(column)], dtype, value.name)
     if is_pandas(value, "DataFrame") and value.columns.is_unique and value.columns.size:
-        return type(value)({name: _map(value[name], change) for name in value.columns})
+        columns = {name: _map(value[name], change) for name in value.columns}
+        # One column cannot be cut without the others.
+        return type(value)(columns) if len(set(map(len, columns.values()))) == 1 else value.copy()
     return change(value)

@@ -1,5 +1,6 @@
 """The default rule of agreement: structure, shape, kind of number, then element by element."""
 
+import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tandemfit.parity.cases import Case, is_pandas
-from tandemfit.parity.leaves import kind_of, paired_leaves
+from tandemfit.parity.cases import Case
+from tandemfit.parity.leaves import kind_of, lacks_equality, paired_leaves
 
 # By bits of precision. Each allows for the rounding of about a million operations in a row, and
 # the one for doubles is still far below the error of a single float32 operation, 6e-8.
@@ -138,13 +139,11 @@ def _unequal_exactly(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def _equal_objects(left: Any, right: Any) -> bool:
     if left is right:
         return True
-    if is_pandas(left, "Categorical"):
-        return bool(left.equals(right))
-    if isinstance(left, np.random.Generator):
-        return identical(left.bit_generator.state, right.bit_generator.state)
     try:
+        if lacks_equality(left):  # a random generator, say, against its copy
+            return pickle.dumps(left) == pickle.dumps(right)
         return bool(np.all(left == right))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, AttributeError, pickle.PicklingError):
         return False
 
 

@@ -6,6 +6,7 @@ a dataclass and a DataFrame with the same names.
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,11 @@ def kind_of(array: np.ndarray) -> str:
         first = array.flat[0]
         return "integer" if type(first) is int else type(first).__name__
     return KINDS.get(array.dtype.kind, array.dtype.name.partition("[")[0])
+
+
+def lacks_equality(value: Any) -> bool:
+    """Whether `==` would only test identity."""
+    return not any("__eq__" in vars(base) for base in type(value).__mro__[:-1])
 
 
 def paired_leaves(left: Any, right: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
@@ -85,8 +91,6 @@ def _unwrap(value: Any) -> Any:
         return value.to_numpy()
     if isinstance(value, np.ma.MaskedArray):
         return value.tolist()
-    if isinstance(value, Iterator):
-        return list(value)
     return value.toarray() if type(value).__module__.startswith("scipy.sparse") else value
 
 
@@ -101,8 +105,8 @@ def _fields(value: Any) -> Mapping[Any, Any] | None:
         if not value.columns.is_unique:
             return dict(enumerate(value.items()))
         return dict(value.items())
-    if type(value).__eq__ is object.__eq__ and not callable(value):  # type: ignore[comparison-overlap]
-        return getattr(value, "__dict__", None) if not hasattr(value, "_value_") else None
+    if lacks_equality(value) and not callable(value) and not isinstance(value, Enum):
+        return getattr(value, "__dict__", None)
     return None
 
 

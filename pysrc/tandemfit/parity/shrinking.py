@@ -1,6 +1,6 @@
 """Look for a smaller input on which the two sides fail in the same way."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tandemfit.parity.cases import Case, is_numeric
+from tandemfit.parity.differences import identical
 from tandemfit.parity.judge import Judge, Trial
 
 MAX_SECONDS = 5.0
@@ -23,6 +24,8 @@ def shrink(judge: Judge, failure: Trial) -> Trial:
     while trials < MAX_TRIALS and perf_counter() < deadline:
         if (candidate := next(candidates, None)) is None:
             break
+        if identical(candidate.by_name(), failure.case.by_name()):
+            continue
         trials += 1
         trial = judge.probe(candidate)
         if trial and trial.fails_like(failure):
@@ -33,27 +36,19 @@ def shrink(judge: Judge, failure: Trial) -> Trial:
 
 
 def _smaller_cases(case: Case) -> Iterator[Case]:
-    for candidate in _proposals(case):
-        try:
-            yield candidate()
-        except ValueError:  # such as one column of a DataFrame cut without the others
-            continue
-
-
-def _proposals(case: Case) -> Iterator[Callable[[], Case]]:
     parts = case.parts()
     # Axes of one length probably belong together, like the rows of X and y.
     lengths = {length for part in parts for length in _shape(part)}
     for length in sorted(lengths, reverse=True):
         for kept in _subsets(length):
-            yield partial(case.map, partial(_cut_all, length=length, kept=kept))
+            yield case.map(partial(_cut_all, length=length, kept=kept))
     for position, part in enumerate(parts):
         for axis, length in enumerate(_shape(part)):
             for kept in _subsets(length):
-                yield partial(case.with_part, position, _cut(part, axis, kept))
+                yield case.with_part(position, _cut(part, axis, kept))
     for position, array in case.numbers():
         for simpler in _simpler_values(array):
-            yield partial(case.with_number, position, simpler)
+            yield case.with_number(position, simpler)
 
 
 def _shape(part: Any) -> tuple[int, ...]:

@@ -4,8 +4,9 @@ import dataclasses
 import functools
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -43,6 +44,7 @@ class Side:
     name: str
     records: list[bridge.CallRecord] = field(default_factory=list)
     mutates: bool = False
+    lazy: bool = False
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -58,14 +60,17 @@ class Side:
         with bridge.recording(arguments=direct) as calls:
             try:
                 value = self.function(*own.arguments, **own.keywords)
+                if isinstance(value, Iterator):
+                    value, self.lazy = list(value), True
             except Exception as raised:
                 if _could_not_run(raised):
                     raise
                 error = raised
         seconds = perf_counter() - began
         mutated = False
-        if direct and calls and calls[-1].arguments_after is not None:
-            own = dataclasses.replace(own, arguments=tuple(calls[-1].arguments_after))
+        if isinstance(self.function, bridge.JuliaFunction) and calls:
+            after = _as_left_by(self.function, own.arguments, calls[-1].arguments_after or ())
+            own = dataclasses.replace(own, arguments=after)
         if error is None:
             mutated = not identical(case.by_name(), own.by_name())
         self.mutates |= mutated and not direct
@@ -79,7 +84,11 @@ class Side:
 
     def as_rival(self, cases: Sequence[Case]) -> Rival:
         """One pass over `cases`, on which this side has already been run."""
-        function = self.function
+
+        def exhaust(*arguments: Any, **keywords: Any) -> list[Any]:
+            return list(self.function(*arguments, **keywords))
+
+        function = exhaust if self.lazy else self.function
 
         def call_each(*copies: Case) -> None:
             for case in copies:
@@ -102,6 +111,18 @@ def default_names(left: Callable[..., Any], right: Callable[..., Any]) -> tuple[
     if in_julia[0] == in_julia[1]:
         return "left", "right"
     return ("julia", "python") if in_julia[0] else ("python", "julia")
+
+
+def _as_left_by(
+    function: bridge.JuliaFunction, before: tuple[Any, ...], after: tuple[Any, ...]
+) -> tuple[Any, ...]:
+    """Crossing alone changes some values, such as [1, 2.5] or a path. That is no mutation."""
+    if all(map(identical, before, after)):
+        return before
+    file = Path(__file__).with_name("echo.jl")
+    echo = bridge.JuliaFunction(file, "echo", transport=function.transport)
+    versions = zip(before, echo(*before), after, strict=True)
+    return tuple(old if identical(crossed, new) else new for old, crossed, new in versions)
 
 
 def _could_not_run(error: BaseException | None) -> bool:

@@ -4,7 +4,9 @@ A check passes only if undoing the suspected mistake gives the other side's resu
 pass again on every variation of the input that fails too, which weeds out coincidences.
 """
 
+import contextlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -43,7 +45,8 @@ CHECKS: tuple[tuple[str, Check], ...] = (
     ("negative zero", arithmetic.negative_zero),
     ("the order of ties", layout.order_of_ties),
     ("an index off by one", layout.shifted_argument),
-    ("an index off by one", layout.skipped_element),
+    ("an index off by one", partial(layout.skipped_element, end="first")),
+    ("an index off by one", partial(layout.skipped_element, end="last")),
     ("an index off by one", layout.shifted_result),
     ("reversed order", layout.reversed_order),
     ("a dropped fraction", arithmetic.integer_division),
@@ -72,15 +75,18 @@ def find_cause(judge: Judge, failure: Trial) -> Cause | None:
             for flipped in (False, True):
                 if perf_counter() > deadline:
                     return None
-                evidence = check(Evidence(judge, failure, flipped))
-                if evidence and all(check(Evidence(judge, other, flipped)) for other in others):
-                    return Cause(name, evidence)
+                # An experiment may not suit these values, such as integers beyond any float.
+                with contextlib.suppress(ValueError, TypeError, OverflowError):
+                    evidence = check(Evidence(judge, failure, flipped))
+                    if evidence and all(check(Evidence(judge, one, flipped)) for one in others):
+                        return Cause(name, evidence)
     return None
 
 
 def _variations(case: Case) -> Iterator[Case]:
     """Inputs that keep what mistakes feed on (signs, ties, halves, NaN) but little else."""
     yield case.map_numbers(lambda array: array * 3 if array.ndim else array)
+    yield case.map_numbers(lambda array: np.sort(array) if array.ndim == 1 else array)
     yield case.map_numbers(lambda array: np.sort(array)[::-1] if array.ndim == 1 else array)
     yield case.map_numbers(lambda array: array + 2 * np.sign(array), "f")
     yield case.map_numbers(lambda array: array if array.ndim else array + np.sign(array), "iu")

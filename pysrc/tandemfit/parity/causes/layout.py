@@ -114,16 +114,16 @@ def range_end(seen: Evidence) -> str | None:
     return None
 
 
-def skipped_element(seen: Evidence) -> str | None:
+def skipped_element(seen: Evidence, end: str) -> str | None:
     lengths = {len(array) for _, array in seen.case.numbers() if array.ndim and len(array) > 2}
+    kept = slice(1, None) if end == "first" else slice(-1)
     for length in sorted(lengths):
-        for end, kept in (("last", slice(-1)), ("first", slice(1, None))):
 
-            def cut(array: np.ndarray, length: int = length, kept: slice = kept) -> np.ndarray:
-                return array[kept] if array.shape[:1] == (length,) else array
+        def cut(array: np.ndarray, length: int = length) -> np.ndarray:
+            return array[kept] if array.shape[:1] == (length,) else array
 
-            if seen.same(seen.ours_on(seen.case.map_numbers(cut)), seen.theirs):
-                return f"{_gives(seen)} when the {end} element of its input is left out."
+        if seen.same(seen.ours_on(seen.case.map_numbers(cut)), seen.theirs):
+            return f"{_gives(seen)} when the {end} element of its input is left out."
     return None
 
 

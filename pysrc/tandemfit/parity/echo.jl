@@ -1,0 +1,2 @@
+# The arguments as they come back from Julia when nothing changes them.
+echo(arguments...) = arguments
