@@ -141,3 +141,8 @@ def test_a_sweep_stops_at_a_disagreement():
     assert list(sweep.verdicts) == [1, 10]
     assert not sweep.ok
     assert sweep.crossover is None
+
+
+def test_rounding_does_not_excuse_a_small_error_in_single_precision():
+    values = np.random.default_rng(1).normal(size=10_000).astype(np.float32)
+    assert compare(np.sum, lambda x: np.sum(x) * np.float32(1.001), [(values,)]).failure

@@ -63,7 +63,8 @@ class RoundingProbe:
 
         size = COARSE_NUDGE[bits]
         with np.errstate(all="ignore"):
-            upward = case.map_numbers(lambda array: array + size * abs(array), "fc")
+            # Errors that all point one way, as in a sorted sum, add up faster and need less room.
+            upward = case.map_numbers(lambda array: array + size / ROUNDINGS * abs(array), "fc")
             coarse = self._changes([upward, *scatter(size)])
             fine = self._changes(scatter(None))
             scale = sum(_finite(abs(widen(array))).sum() for array in inputs)
