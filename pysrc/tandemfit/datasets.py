@@ -10,8 +10,8 @@ WINES = ("red", "white")
 def load_wine(color: str) -> tuple[pd.DataFrame, "pd.Series[int]"]:
     """Eleven measurements of Portuguese wines, and the tasters' score from 0 to 10.
 
-    `color` is "red" (1,599 rows) or "white" (4,898). The data are UCI's Wine Quality set, by Cortez,
-    Cerdeira, Almeida, Matos and Reis, Decision Support Systems 47(4), 2009, under CC BY 4.0.
+    `color` is "red" (1,599 rows) or "white" (4,898). The data are UCI's Wine Quality set, by
+    Cortez, Cerdeira, Almeida, Matos and Reis, Decision Support Systems 47(4), 2009 (CC BY 4.0).
     """
     if color not in WINES:
         raise ValueError(f"color must be 'red' or 'white', not {color!r}")

@@ -27,28 +27,16 @@ function take_string(reader::Reader)
 end
 
 take_values(reader::Reader) = Any[decode(reader) for _ in 1:take(reader, Int64)]
-take_shape(reader::Reader) = as_tuple(
-    Any[take(reader, Int64) for _ in 1:take(reader, UInt8)]
-)
+take_shape(reader::Reader) = as_tuple(Any[take(reader, Int64) for _ in 1:take(reader, UInt8)])
 take_element_type(reader::Reader) = ELEMENT_TYPES[take(reader, UInt8) + 1]
 
 function take_named_tuple(reader::Reader)
-    names = Any[
-        Symbol(name)
-        for name in eachsplit(take_string(reader), '\0'; keepempty = false)
-    ]
+    names = Any[Symbol(name) for name in eachsplit(take_string(reader), '\0'; keepempty = false)]
     values = take_values(reader)
     isempty(values) && return (;)
     # NamedTuple's own constructors would be compiled anew for each set of names and types.
     type = NamedTuple{as_tuple(names), typeof(as_tuple(values))}
-    return ccall(
-        :jl_new_structv,
-        Any,
-        (Any, Ptr{Any}, UInt32),
-        type,
-        values,
-        length(values),
-    )
+    return ccall(:jl_new_structv, Any, (Any, Ptr{Any}, UInt32), type, values, length(values))
 end
 
 as_tuple(values::Vector{Any}) = (values...,)
@@ -57,13 +45,7 @@ function take_array(reader::Reader)
     type = take_element_type(reader)
     transposed = take(reader, Bool)
     shape = take_shape(reader)
-    return array_at(
-        reader.base + take(reader, Int64),
-        type,
-        shape,
-        transposed,
-        reader.borrow,
-    )
+    return array_at(reader.base + take(reader, Int64), type, shape, transposed, reader.borrow)
 end
 
 function array_at(address::Ptr{UInt8}, ::Type{T}, shape::Dims, transposed, borrow) where {T}
@@ -83,11 +65,7 @@ function allocate(::Type{T}, shape::Dims) where {T}
     array = Array{T}(undef, shape)
     if Sys.islinux() && sizeof(array) >= 1 << 22
         start = round_up(Int(pointer(array)), PAGE)
-        @ccall madvise(
-            start::Int,
-            (sizeof(array) - PAGE)::Csize_t,
-            MADV_HUGEPAGE::Cint,
-        )::Cint
+        @ccall madvise(start::Int, (sizeof(array) - PAGE)::Csize_t, MADV_HUGEPAGE::Cint)::Cint
     end
     return array
 end

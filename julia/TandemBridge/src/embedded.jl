@@ -68,11 +68,7 @@ function watch_signals(::Ptr{Cvoid})
             say(CANNOT_INTERRUPT)
             warned = call
         elseif ready > 0
-            count = @ccall read(
-                EMBEDDING.signals::Cint,
-                number::Ptr{UInt8},
-                1::Csize_t,
-            )::Cssize_t
+            count = @ccall read(EMBEDDING.signals::Cint, number::Ptr{UInt8}, 1::Csize_t)::Cssize_t
             count == 1 || return nothing
             write_to(@atomic(EMBEDDING.forward_to), number, 1)
             call = @atomic EMBEDDING.call
@@ -99,9 +95,7 @@ Make `exit` throw during a call. It would end Python, and `exit(0)` with success
 failed before. An exit by another way cannot be stopped, but becomes a failure.
 """
 function guard_exit()
-    @eval Base.exit(status::Integer) = in_call() ?
-        error(EXITED) :
-        invoke(exit, Tuple{Any}, status)
+    @eval Base.exit(status::Integer) = in_call() ? error(EXITED) : invoke(exit, Tuple{Any}, status)
     return atexit(fail_if_in_call)
 end
 

@@ -119,13 +119,7 @@ function elements_of(array::Array)
     return elements
 end
 
-function put_named(
-    writer::Writer,
-    tag::Tag,
-    names::Vector{Any},
-    values::Vector{Any},
-    depth::Int,
-)
+function put_named(writer::Writer, tag::Tag, names::Vector{Any}, values::Vector{Any}, depth::Int)
     put(writer, tag, join(String[String(name::Symbol) for name in names], '\0'))
     return put_values(index -> ".$(names[index])", writer, values, depth)
 end
@@ -134,8 +128,7 @@ function put_abstract_array(writer::Writer, @nospecialize(array::AbstractArray),
     type, shape = invokelatest(layout, array)::Pair{Any, Any}
     if isconcretetype(type) && type <: Element
         array isa Array && return put_array(writer, array, false)
-        array isa Transpose{<:Any, <:Matrix} &&
-            return put_array(writer, parent(array), true)
+        array isa Transpose{<:Any, <:Matrix} && return put_array(writer, parent(array), true)
         return put_array(writer, dense(array), false)
     end
     put(writer, OBJECT_ARRAY)
@@ -166,8 +159,7 @@ function put_integer(writer::Writer, value::Integer)
 end
 
 # By name, since this package depends on the standard library alone.
-is_data_frame(@nospecialize(value)) = nameof(supertype(typeof(value))) ===
-    :AbstractDataFrame
+is_data_frame(@nospecialize(value)) = nameof(supertype(typeof(value))) === :AbstractDataFrame
 
 function encode(writer::Writer, @nospecialize(value), depth::Int = 0)::Nothing
     if value isa Float64
@@ -239,13 +231,7 @@ function encode_uncommon(writer::Writer, @nospecialize(value), depth::Int)
         encode(writer, Tuple(value), depth)
     elseif is_data_frame(value)
         names = flat_elements(propertynames(value))
-        put_named(
-            writer,
-            TABLE,
-            names,
-            Any[getproperty(value, name) for name in names],
-            depth,
-        )
+        put_named(writer, TABLE, names, Any[getproperty(value, name) for name in names], depth)
     else
         throw(CannotCross("a value of type $(typeof(value))", ""))
     end

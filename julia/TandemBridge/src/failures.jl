@@ -53,9 +53,6 @@ function put_failure(writer::Writer, @nospecialize(exception), @nospecialize(bac
     else
         cause, trace = root_cause(exception, backtrace)
         put(writer, THREW)
-        encode(
-            writer,
-            (message_of(cause), String(nameof(typeof(cause))), own_frames(trace)),
-        )
+        encode(writer, (message_of(cause), String(nameof(typeof(cause))), own_frames(trace)))
     end
 end

@@ -46,10 +46,7 @@ function inner_modules(home::Module)
     found = Module[]
     for name in names(home; all = true)
         value = isdefined(home, name) ? getglobal(home, name) : nothing
-        value isa Module &&
-            value !== home &&
-            parentmodule(value) === home &&
-            push!(found, value)
+        value isa Module && value !== home && parentmodule(value) === home && push!(found, value)
     end
     return found
 end
@@ -86,10 +83,7 @@ extends(home::Module, @nospecialize(callable)) = any(
 )
 
 function facts()
-    library = join(
-        (basename(loaded.libname) for loaded in BLAS.get_config().loaded_libs),
-        ", ",
-    )
+    library = join((basename(loaded.libname) for loaded in BLAS.get_config().loaded_libs), ", ")
     return (
         julia_version = string(VERSION),
         julia_threads = Threads.nthreads(),

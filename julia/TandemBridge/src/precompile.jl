@@ -9,12 +9,7 @@ function round_trip(@nospecialize(value); borrow::Bool = false)
 end
 
 "Answer a request as Python would send it, and return the status and the first value."
-function rehearse(
-    handle::Int,
-    flags::UInt8,
-    arguments::Vector{Any},
-    keywords::NamedTuple = (;),
-)
+function rehearse(handle::Int, flags::UInt8, arguments::Vector{Any}, keywords::NamedTuple = (;))
     request = Writer(false)
     put(request, handle)
     put(request, flags)
@@ -40,23 +35,8 @@ function run_workload()
     containers = (
         (1, 2.0, "text", :symbol, nothing, missing, RETURNED),
         (a = trues(2), b = trues(2, 2), c = 1:2, d = view(zeros(2), 1:1)),
-        (
-            Any[1, 2],
-            Any[1, 2.0],
-            Any[1.0],
-            Any[true],
-            Any["text", 1],
-            ["text"],
-            [:symbol],
-            Any[],
-        ),
-        (
-            [[1.0]],
-            [[1]],
-            [zeros(1, 1)],
-            Dict("key" => 1.0),
-            Dict{String, Any}("a" => 1, "b" => ""),
-        ),
+        (Any[1, 2], Any[1, 2.0], Any[1.0], Any[true], Any["text", 1], ["text"], [:symbol], Any[]),
+        ([[1.0]], [[1]], [zeros(1, 1)], Dict("key" => 1.0), Dict{String, Any}("a" => 1, "b" => "")),
     )
     foreach(round_trip, Any[containers...])
     services = length(CALLABLES)

@@ -24,10 +24,7 @@ function Mapping(file::Cint, size::Int)
     return Mapping(base, size)
 end
 
-unmap(mapping::Mapping) = @ccall munmap(
-    mapping.base::Ptr{UInt8},
-    mapping.size::Csize_t,
-)::Cint
+unmap(mapping::Mapping) = @ccall munmap(mapping.base::Ptr{UInt8}, mapping.size::Csize_t)::Cint
 
 "`read`, during which other threads may collect garbage."
 function read_from(pipe::Cint, address::Ptr{UInt8}, size::Int)
@@ -45,11 +42,7 @@ end
 function transfer(operation::F, pipe::Cint, bytes::Vector{UInt8}) where {F}
     done = 0
     while done < length(bytes)
-        count = GC.@preserve bytes operation(
-            pipe,
-            pointer(bytes, done + 1),
-            length(bytes) - done,
-        )
+        count = GC.@preserve bytes operation(pipe, pointer(bytes, done + 1), length(bytes) - done)
         count < 0 && Libc.errno() == Libc.EINTR && continue
         count > 0 || return false
         done += count
@@ -93,26 +86,17 @@ function serve(descriptors::Vector{String})
     mapping = Mapping(file, MAPPING_STEP)
     header = zeros(UInt8, 24)
     request = UInt8[]
-    writer = finish!(restart!(
-        Writer(true),
-        0,
-    )) # an empty reply says that the worker is ready
+    writer = finish!(restart!(Writer(true), 0)) # an empty reply says that the worker is ready
     while transfer(write_to, replies, writer.bytes) && transfer(read_from, requests, header)
-        size, extent, capacity = GC.@preserve header unsafe_load(Ptr{NTuple{3, Int64}}(
-            pointer(header),
-        ))
+        size, extent, capacity = GC.@preserve header unsafe_load(Ptr{NTuple{3, Int64}}(pointer(
+            header,
+        )))
         transfer(read_from, requests, resize!(request, size)) || break
         if capacity != mapping.size
             unmap(mapping)
             mapping = Mapping(file, capacity)
         end
-        GC.@preserve request invokelatest(
-            respond!,
-            writer,
-            pointer(request),
-            mapping.base,
-            extent,
-        )
+        GC.@preserve request invokelatest(respond!, writer, pointer(request), mapping.base, extent)
         mapping = deliver!(writer, file, mapping)
     end
     return nothing

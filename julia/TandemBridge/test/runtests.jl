@@ -1,13 +1,6 @@
 # The Julia half on its own. tests/bridge tries both halves together, and the faults.
 using LinearAlgebra: Transpose
-using TandemBridge:
-    TandemBridge,
-    BORROW,
-    CANNOT_CROSS,
-    MEASURE,
-    RETURNED,
-    THREW,
-    UNAVAILABLE
+using TandemBridge: TandemBridge, BORROW, CANNOT_CROSS, MEASURE, RETURNED, THREW, UNAVAILABLE
 using TandemBridge: register, rehearse, round_trip
 using Test
 
@@ -57,8 +50,7 @@ call(callable, arguments...; keywords...) = rehearse(
     end
 
     @testset "values become plain" begin
-        @test round_trip((:a, blue, 'c', 1:2, trues(1))) ==
-            ("a", "blue", "c", [1, 2], [true])
+        @test round_trip((:a, blue, 'c', 1:2, trues(1))) == ("a", "blue", "c", [1, 2], [true])
         @test round_trip(Any[1, 2.5]) isa Vector{Float64}
         @test round_trip(Any[2^60 + 1, 2.5])[1] === 2^60 + 1
     end
@@ -67,16 +59,14 @@ call(callable, arguments...; keywords...) = rehearse(
         matrix = rand(3, 2)
         @test pointer(round_trip(matrix; borrow = true)) == pointer(matrix)
         @test pointer(round_trip(matrix)) != pointer(matrix)
-        @test round_trip(transpose(matrix); borrow = true) isa
-            Transpose{Float64, Matrix{Float64}}
+        @test round_trip(transpose(matrix); borrow = true) isa Transpose{Float64, Matrix{Float64}}
     end
 
     @testset "calls" begin
         @test call(round, 1.26; digits = 1) == (RETURNED, 1.3)
         @test rehearse(register(sum), BORROW | MEASURE, Any[[1, 2]]) == (RETURNED, 3)
         @test call(TandemBridge.require_package, "Absent") == (UNAVAILABLE, "Absent")
-        @test call(() -> (a = [sin],)) ==
-            (CANNOT_CROSS, ("a value of type typeof(sin)", ".a[1]"))
+        @test call(() -> (a = [sin],)) == (CANNOT_CROSS, ("a value of type typeof(sin)", ".a[1]"))
     end
 
     @testset "a lent array is not copied" begin
@@ -94,8 +84,7 @@ call(callable, arguments...; keywords...) = rehearse(
             @test TandemBridge.load_file(main, "") == [main, part]
             @test invokelatest(TandemBridge.find_in_file, main, "", "sum") === nothing
             handle = invokelatest(TandemBridge.find_in_file, main, "", "fail")
-            @test rehearse(handle, 0x00, Any[]) ==
-                (THREW, ("Odd()", "Odd", [("fail", part, 2)]))
+            @test rehearse(handle, 0x00, Any[]) == (THREW, ("Odd()", "Odd", [("fail", part, 2)]))
         end
     end
 end

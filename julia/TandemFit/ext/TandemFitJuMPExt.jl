@@ -28,15 +28,8 @@ function stable_model(problem::Problem, optimizer, seconds::Float64)
     @constraint(model, [j in lasso], t[j] >= β[j])
     @constraint(model, [j in lasso], t[j] >= -β[j])
     @constraint(model, [j in 1:p; !free[j]], β[j] == 0)
-    cost = @expression(
-        model,
-        k * θ + weight' * u + sum(l1[j] * t[j] for j in lasso; init = 0.0),
-    )
-    @objective(
-        model,
-        Min,
-        isempty(ridge) ? cost : cost + sum(l2[j] * β[j]^2 for j in ridge)
-    )
+    cost = @expression(model, k * θ + weight' * u + sum(l1[j] * t[j] for j in lasso; init = 0.0))
+    @objective(model, Min, isempty(ridge) ? cost : cost + sum(l2[j] * β[j]^2 for j in ridge))
     return model, bound_losses!(model, Val(loss), u .+ θ, r)
 end
 
@@ -106,17 +99,9 @@ function solve!(solution::Solution, model::Model, started::UInt64)
     return solution
 end
 
-function TandemFit.solve_with_jump!(
-    solution::Solution,
-    problem::Problem,
-    settings::StableSettings,
-)
+function TandemFit.solve_with_jump!(solution::Solution, problem::Problem, settings::StableSettings)
     started = time_ns()
-    model, multipliers = stable_model(
-        problem,
-        optimizer_for(problem, settings),
-        settings.seconds,
-    )
+    model, multipliers = stable_model(problem, optimizer_for(problem, settings), settings.seconds)
     solve!(solution, model, started)
     solution.point .*= problem.free
     n = length(problem.target)
@@ -128,20 +113,13 @@ function TandemFit.solve_with_jump!(
     solution.gap = Inf
     if has_values(model) && has_duals(model)
         primal = objective_value(model)
-        solution.gap = abs(primal - dual_objective_value(model)) /
-            max(abs(primal), 1.0e-6problem.k)
+        solution.gap = abs(primal - dual_objective_value(model)) / max(abs(primal), 1.0e-6problem.k)
     end
     return solution
 end
 
 "The same model with a switch for each coefficient: `|βⱼ| ≤ boundⱼ sⱼ`, `Σ sⱼ ≤ count`, `s` binary."
-function TandemFit.select_with_jump!(
-    solution::Solution,
-    problem::Problem,
-    settings,
-    count,
-    bounds,
-)
+function TandemFit.select_with_jump!(solution::Solution, problem::Problem, settings, count, bounds)
     started = time_ns()
     optimizer = optimizer_with_attributes(
         HiGHS.Optimizer,

@@ -7,7 +7,7 @@ arguments or keeps them.
 """
 module TandemFit
 
-using LinearAlgebra: BLAS, LAPACK, Transpose, dot, mul!, qr!
+using LinearAlgebra: BLAS, LAPACK, Transpose, dot, qr!
 
 export Fold, Sample, Split, StableSettings, Trial
 export best_subset, fit_path, repeat_study, train_kfold, train_randomized, train_robust
@@ -24,6 +24,7 @@ include("stable/problem.jl")
 include("stable/workspace.jl")
 include("stable/newton_step.jl")
 include("stable/curved_losses.jl")
+include("stable/stopping.jl")
 include("stable/interior_point.jl")
 include("stable/wide.jl")
 include("stable/quadratic_model.jl")

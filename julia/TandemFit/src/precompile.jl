@@ -13,15 +13,7 @@ function run_workload()
         call(call_fit_path, matrix, sign.(y), weight, alphas, options(logistic))
         call(call_train_robust, matrix, y, weight, alphas, options(absolute))
         call(call_train_randomized, matrix, y, weight, alphas, options(absolute), fold)
-        call(
-            call_train_kfold,
-            matrix,
-            y,
-            weight,
-            alphas,
-            options(absolute),
-            Any[fold, fold],
-        )
+        call(call_train_kfold, matrix, y, weight, alphas, options(absolute), Any[fold, fold])
         call(call_repeat_study, matrix, y, weight, splits, options(absolute), trials)
     end
     wide = [sin(i * j + j) for i in 1:6, j in 1:80]

@@ -10,10 +10,7 @@ end
 
 "`values * unit`, shared out among the copies of each row."
 spread(::Nothing, values::Vector{Float64}, unit::Float64) = values .* unit
-spread(merged::MergedRows, values::Vector{Float64}, unit::Float64) = view(
-    values,
-    merged.owner,
-) .*
+spread(merged::MergedRows, values::Vector{Float64}, unit::Float64) = view(values, merged.owner) .*
     merged.portion .*
     unit
 
@@ -36,8 +33,7 @@ function merge_repeated_rows(X::DataMatrix, y::Vector{Float64}, weight::Vector{F
     end
     # If rows have c copies each, about 8(c - 1) of 4√n random rows repeat an earlier one.
     probes = unique!(sort!([Int(hash(i) % n) + 1 for i in 1:(4isqrt(n))]))
-    length(probes) - length(unique!(sort!(map(fingerprint, probes)))) >= 24 ||
-        return nothing
+    length(probes) - length(unique!(sort!(map(fingerprint, probes)))) >= 24 || return nothing
 
     places = Dict{UInt64, Int32}()
     owner, firsts, totals = Vector{Int32}(undef, n), Int[], Float64[]
@@ -52,11 +48,7 @@ function merge_repeated_rows(X::DataMatrix, y::Vector{Float64}, weight::Vector{F
         owner[i] = place
         totals[place] += weight[i]
     end
-    return MergedRows(
-        Sample(X[firsts, :], y[firsts], totals),
-        owner,
-        weight ./ view(totals, owner),
-    )
+    return MergedRows(Sample(X[firsts, :], y[firsts], totals), owner, weight ./ view(totals, owner))
 end
 
 @inline function same_row(X::DataMatrix, y::Vector{Float64}, a::Int, b::Int)

@@ -21,10 +21,7 @@ Base.getindex(sample::Sample, rows::Vector{Int}) = Sample(
 function column_moments(X::DataMatrix, weight::Vector{Float64}, chunks::Chunks)
     # Sums about a value near the mean do not cancel.
     head = 1:min(16, size(X, 1))
-    shift = [
-        X[1, j] + sum(X[i, j] - X[1, j] for i in head) / length(head)
-        for j in axes(X, 2)
-    ]
+    shift = [X[1, j] + sum(X[i, j] - X[1, j] for i in head) / length(head) for j in axes(X, 2)]
     sums = sum_chunks(rows -> shifted_sums(X, weight, shift, rows), Matrix{Float64}, chunks)
     sums ./= sum(weight)
     offset = sums[:, 1]
@@ -36,35 +33,17 @@ A centre and a positive spread of `values`: their mean and mean absolute deviati
 gross outliers. Neither depends on the order of the values.
 """
 function robust_moments(values::Vector{Float64}, centered::Bool, chunks::Chunks)
-    center, spread = trimmed_moments(
-        values,
-        centered ? values[1] : 0.0,
-        Inf,
-        centered,
-        chunks,
-    )
+    center, spread = trimmed_moments(values, centered ? values[1] : 0.0, Inf, centered, chunks)
     spread > 0 || return center, 1.0
     for _ in 1:8
-        inner_center, inner_spread = trimmed_moments(
-            values,
-            center,
-            8spread,
-            centered,
-            chunks,
-        )
+        inner_center, inner_spread = trimmed_moments(values, center, 8spread, centered, chunks)
         1.0e-12 * abs(inner_center) < inner_spread < spread / 2 || break
         center, spread = inner_center, inner_spread
     end
     return center, spread
 end
 
-function trimmed_moments(
-    values,
-    around::Float64,
-    radius::Float64,
-    centered::Bool,
-    chunks::Chunks,
-)
+function trimmed_moments(values, around::Float64, radius::Float64, centered::Bool, chunks::Chunks)
     function mean_inside(f::F) where {F}
         count, total = sum_chunks(NTuple{2, Float64}, chunks) do rows
             inside_count = inside_total = 0.0

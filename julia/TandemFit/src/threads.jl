@@ -54,12 +54,7 @@ function reduce_chunks(f::F, combine::C, ::Type{T}, chunks::Chunks) where {F, C,
 end
 
 "Add up `f(rows)`, a number, tuple or array of type `T`, over all chunks."
-sum_chunks(f::F, ::Type{T}, chunks::Chunks) where {F, T} = reduce_chunks(
-    f,
-    add_parts,
-    T,
-    chunks,
-)
+sum_chunks(f::F, ::Type{T}, chunks::Chunks) where {F, T} = reduce_chunks(f, add_parts, T, chunks)
 
 add_parts(a, b) = a .+ b
 add_parts(a::Array, b::Array) = a .+= b

@@ -96,8 +96,8 @@ class StableClassifier(ClassifierMixin, StableModel):
         elif result.status is Status.OPTIMAL and result.objective >= undecided * (1 - 1e-12):
             result = certify(objective, replace(fit, coef=0 * fit.coef, intercept=0.0))
             warnings.warn(
-                f"on the hardest {settings.train_fraction:.0%} of the rows no rule beats a coin toss, "
-                "so the optimal coefficients are all zero; raise train_fraction or lower alpha",
+                f"on the hardest {settings.train_fraction:.0%} of the rows no rule beats a coin "
+                "toss, so the optimal coefficients are all zero; raise train_fraction or lower alpha",
                 stacklevel=2,
             )
         self._keep(training, result)

@@ -18,7 +18,7 @@ class StableModel(BaseEstimator):
     train_mask_: Mask
 
     def _keep(self, training: Training, fit: StableFit) -> None:
-        """Raise if the solve failed; else set the fitted attributes, and warn if it stopped short."""
+        """Set the fitted attributes, unless the solve failed. Warn if it stopped short."""
         announce(fit.status, fit.gap)
         remember_features(self, training)
         self.coef_ = fit.coef

@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
-from tandemfit.methods.engine import ALL_THREADS, Engine
+from tandemfit.methods.engine import ALL_THREADS, TOLERANCES, Engine
 from tandemfit.reference.sample import Floats
 from tandemfit.reference.stable.problem import Loss, Settings
 
 REGRESSION_LOSSES = {"absolute": Loss.ABSOLUTE, "squared": Loss.SQUARED}
 CLASSIFICATION_LOSSES = {"logistic": Loss.LOGISTIC, "hinge": Loss.HINGE}
 PENALTIES = ("lasso", "ridge", "elasticnet", None)
-# HiGHS and Clarabel work to absolute tolerances of their own, and cannot promise more than this.
-TOLERANCES = {"julia": 1e-9, "numpy": 1e-9, "jump": 1e-7}
 
 
 def one_of(name: str, value: Any, allowed: Collection[str | None]) -> Any:

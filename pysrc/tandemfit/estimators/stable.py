@@ -2,14 +2,11 @@
 
 from typing import Any, Self
 
-import numpy as np
-
 from tandemfit.estimators import options
 from tandemfit.estimators.inputs import read_training
 from tandemfit.estimators.linear_model import StableRegressionModel
-from tandemfit.methods.stable.backends import fit_path
 from tandemfit.methods.stable.certificate import Objective
-from tandemfit.methods.stable.result import certify
+from tandemfit.methods.stable.result import solve
 
 
 class StableRegressor(StableRegressionModel):
@@ -82,8 +79,6 @@ class StableRegressor(StableRegressionModel):
         engine, alpha = options.read_engine(self), options.read_alpha(self)
         settings = options.read_settings(self, options.read_loss(self, options.REGRESSION_LOSSES))
         training = read_training(X, y, sample_weight, settings.intercept)
-        [fit] = fit_path(training.sample, np.array([alpha]), settings, engine)
-        self._keep(
-            training, certify(Objective(training.sample, training.columns, alpha, settings), fit)
-        )
+        objective = Objective(training.sample, training.columns, alpha, settings)
+        self._keep(training, solve(objective, engine))
         return self

@@ -15,8 +15,8 @@ class StableSubsetRegressor(StableRegressionModel):
     """`StableRegressor` with absolute loss and at most `n_features` nonzero coefficients.
 
     It is a mixed-integer program, which "numpy" solves with SciPy's `milp` and "jump" with HiGHS.
-    `penalty` is "lasso" or None. At `time_limit` it keeps the best fit found, and warns; `gap_` then
-    says how much better another subset could still be.
+    `penalty` is "lasso" or None. At `time_limit` it keeps the best fit found, and warns; `gap_`
+    then says how much better another subset could still be.
 
     The program needs a bound on each coefficient. `coef_bounds_` holds bounds that are proved not
     to cut off the optimum; where none can be proved, a warning names the columns. `support_` marks
@@ -63,9 +63,10 @@ class StableSubsetRegressor(StableRegressionModel):
         )
         if len(subset.unproved):
             warnings.warn(
-                f"no bound could be proved for the coefficients of {training.describe(subset.unproved)}, "
-                "because other columns can stand in for them or time ran out. The search covered "
-                "coefficients up to coef_bounds_ only; any alpha > 0 gives proved bounds",
+                "no bound could be proved for the coefficients of "
+                f"{training.describe(subset.unproved)}, because other columns can stand in for "
+                "them or time ran out. The search covered coefficients up to coef_bounds_ only; "
+                "any alpha > 0 gives proved bounds",
                 stacklevel=2,
             )
         self._keep(training, subset.fit)

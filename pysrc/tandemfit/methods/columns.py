@@ -87,11 +87,11 @@ class Columns:
         return first / self._sample.total_weight, second / self._sample.total_weight
 
     def _require_visible(self, names: Sequence[str] | None) -> None:
-        for column in np.flatnonzero(self.deviation < 1 / LARGEST):
+        for column in np.flatnonzero(self.deviation < 1 / LARGEST).tolist():
             if 0 < np.ptp(self._sample.X[:, column]) < 1 / LARGEST:
                 raise ValueError(
-                    f"column {column if names is None else repr(names[column])} of X varies by less "
-                    f"than {1 / LARGEST:g}, which is too small to square; change its unit"
+                    f"column {column if names is None else repr(names[column])} of X varies by "
+                    f"less than {1 / LARGEST:g}, which is too small to square; change its unit"
                 )
 
     def _try_cholesky(self, gram: Floats) -> Floats | None:
@@ -109,7 +109,7 @@ class Columns:
         for block, _ in self._blocks(self.center):
             R = np.vstack([R, block * (self._factor / noise / self._root_weight)])
             if len(R) > len(noise):
-                R = np.linalg.qr(R, mode="r")
+                R = np.asarray(np.linalg.qr(R, mode="r"))
         vectors, values, _ = np.linalg.svd(R.T, full_matrices=False)
         return values[values > 1], vectors[:, values > 1], noise
 
@@ -118,6 +118,14 @@ class Columns:
         if self._cholesky is not None:
             return int(np.count_nonzero(self._factor))
         return len(self._singular[0])
+
+    def correlate(self, values: Floats) -> Floats:
+        """`values @ (X − center)`. Nearly collinear columns are centred first, for accuracy."""
+        X = self._sample.X
+        if self._cholesky is not None or not self._tall:
+            return values @ X - values.sum() * self.center
+        blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(X), _BLOCK_ROWS))
+        return np.sum([values[rows] @ (X[rows] - self.center) for rows in blocks], axis=0)
 
     def solve_gram(self, vector: Floats) -> Floats:
         """A solution b of `(X − center)ᵀ W (X − center) b = vector`."""

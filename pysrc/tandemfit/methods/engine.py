@@ -9,11 +9,13 @@ BACKENDS = ("julia", "jump", "numpy")
 _DEFAULT_TRANSPORTS = {"julia": "worker", "jump": "juliacall"}
 _PACKAGES = {"julia": (), "jump": ("JuMP", "HiGHS", "Clarabel")}
 ALL_THREADS = 2**16
+# HiGHS and Clarabel work to absolute tolerances of their own, and cannot promise more than this.
+TOLERANCES = {"julia": 1e-9, "numpy": 1e-9, "jump": 1e-7}
 
 
 @dataclass(frozen=True, slots=True)
 class Engine:
-    """`transport=None` is the back end's default. Julia uses at most the threads it started with."""
+    """`transport=None` is the back end's default. `threads` is an upper limit."""
 
     backend: str = "julia"
     transport: str | None = None
@@ -33,6 +35,11 @@ class Engine:
     @property
     def route(self) -> str:
         return self.transport or _DEFAULT_TRANSPORTS[self.backend]
+
+    @property
+    def tolerance(self) -> float:
+        """The default relative duality gap."""
+        return TOLERANCES[self.backend]
 
     def why_unavailable(self) -> str | None:
         if self.backend == "numpy":

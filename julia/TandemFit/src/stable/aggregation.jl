@@ -12,9 +12,7 @@ const BELOW = Int32(3) # higher numbers are buckets of rows that seem to tie at 
 mutable struct Aggregation
     const group::Vector{Int32}
     const singles::Vector{Int}
-    const position::Vector{
-        Int,
-    } # each group's row in the smaller problem; zero if it is empty
+    const position::Vector{Int} # each group's row in the smaller problem; zero if it is empty
     const target::Vector{Float64}
     const weight::Vector{Float64}
     Z::Matrix{Float64}
@@ -33,12 +31,7 @@ Aggregation(design::Design) = Aggregation(
 Group the rows by their side of the pilot's threshold. Those within `width` of it stand alone or,
 with `buckets > 0`, join others at the same distance: the pilot gives those the same multiplier.
 """
-function assign_groups!(
-    aggregation::Aggregation,
-    pilot::Pilot,
-    width::Float64,
-    buckets::Int,
-)
+function assign_groups!(aggregation::Aggregation, pilot::Pilot, width::Float64, buckets::Int)
     (; group, singles, position) = aggregation
     (; residual, closeness, mirrored) = pilot
     θ = pilot.point[end]
@@ -55,10 +48,7 @@ function assign_groups!(
             group[i] = SINGLE
             push!(singles, i)
         else
-            place = unsafe_trunc(
-                Int,
-                (kink_distance(pilot, i, θ) / width + 1) * buckets / 2,
-            )
+            place = unsafe_trunc(Int, (kink_distance(pilot, i, θ) / width + 1) * buckets / 2)
             group[i] = BELOW + 1 + 2min(place, buckets - 1) + (mirrored & (residual[i] < 0))
         end
     end
@@ -69,11 +59,7 @@ end
 function single_out_top!(aggregation::Aggregation, pilot::Pilot, width::Float64)
     (; group, singles, position) = aggregation
     θ = pilot.point[end]
-    group .= ifelse.(
-        kink_distance.(Ref(pilot), eachindex(group), θ) .>= -width,
-        SINGLE,
-        INSIDE,
-    )
+    group .= ifelse.(kink_distance.(Ref(pilot), eachindex(group), θ) .>= -width, SINGLE, INSIDE)
     append!(empty!(singles), findall(==(SINGLE), group))
     resize!(position, INSIDE)
     return aggregation
@@ -98,12 +84,7 @@ function group_sums(X::DataMatrix, design::Design, group::Vector{Int32}, count::
 end
 
 "The smaller problem: the single rows, then a mean for each group. `INSIDE` is a row of zeros."
-function smaller_problem!(
-    aggregation::Aggregation,
-    design::Design,
-    loss::Loss,
-    penalty::Penalty,
-)
+function smaller_problem!(aggregation::Aggregation, design::Design, loss::Loss, penalty::Penalty)
     (; group, singles, position, target, weight) = aggregation
     p, m = column_count(design), length(singles)
     sums = sum_chunks(Matrix{Float64}, design.chunks) do rows
@@ -136,21 +117,11 @@ end
 Give every row its multiplier from the smaller problem's solution, and put its part of the full
 problem's gap in `solution.share`. Returns `Σ weight * max(0, loss - θ)` and the sum of those parts.
 """
-function spread_duals!(
-    solution::Solution,
-    small::Solution,
-    aggregation,
-    design,
-    residual,
-    mirrored,
-)
+function spread_duals!(solution::Solution, small::Solution, aggregation, design, residual, mirrored)
     (; group, singles, position) = aggregation
     (; dual, share) = solution
     weight, θ = design.weight, small.point[end]
-    per_weight(values) = [
-        0.0
-        [r > 0 ? values[r] / aggregation.weight[r] : 0.0 for r in position]
-    ]
+    per_weight(values) = [0.0; [r > 0 ? values[r] / aggregation.weight[r] : 0.0 for r in position]]
     slopes, shares = per_weight(small.dual), per_weight(small.share)
     slopes[INSIDE + 1] = 0.0
     excess, gap = sum_chunks(NTuple{2, Float64}, design.chunks) do rows

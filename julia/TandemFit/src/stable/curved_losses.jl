@@ -18,12 +18,8 @@ function try_step!(work::Workspace, problem::Problem, θ::Float64, length::Float
     (; slack, slack_step, residual, row_work, row_factor, slope, curvature) = work
     m, cost = row_count(problem), 0.0
     @inbounds @simd ivdep for i in 1:m
-        value, slope[i], curvature[i] = loss_terms(
-            problem.loss,
-            residual[i] - length * row_work[i],
-        )
-        u, room = slack[i] + length * slack_step[i],
-            slack[m + i] + length * slack_step[m + i]
+        value, slope[i], curvature[i] = loss_terms(problem.loss, residual[i] - length * row_work[i])
+        u, room = slack[i] + length * slack_step[i], slack[m + i] + length * slack_step[m + i]
         rise = row_factor[i] = max(value - (θ + u - room), 0.0)
         cost += problem.weight[i] * rise * (u + rise) / (u + room + rise)
     end
@@ -64,4 +60,25 @@ function absorb_rises!(work::Workspace, length::Float64)
         slack[2m + i] += lift
         slack[m + i] = room * (u + room) * inverse
     end
+end
+
+"""
+Move a zero `point` to the ridge fit of all rows. Where that fit is exact it is the optimum, which
+the interior-point method itself would approach only slowly.
+"""
+function least_squares!(point::Vector{Float64}, work::Workspace, problem::Problem)
+    resize_for!(work, problem)
+    (; residual, row_factor, row_work, diagonal, step) = work
+    row_factor .= sqrt.(problem.weight)
+    fill!(row_work, 0.0)
+    diagonal .= problem.penalty.l2 .+ problem.penalty.l1
+    work.free[end] = false
+    factor_first!(work, problem)
+    for _ in 1:3
+        multiply_rows!(residual, problem, point)
+        residual .= problem.weight .* (problem.target .- residual)
+        multiply_columns!(fill!(step, 0.0), problem, residual)
+        point .+= solve!(step .-= diagonal .* point, work.triangle)
+    end
+    return point
 end

@@ -31,9 +31,7 @@ function Design(sample::Sample, settings::StableSettings, hardest_share::Float64
     size_about_zero = hypot.(mean, deviation)
     center = settings.intercept ? mean : zeros(p)
     factor = map(s -> s > 0 ? 1 / s : 0.0, settings.intercept ? deviation : size_about_zero)
-    unit = settings.standardize ?
-        ifelse.(deviation .> 0, deviation, size_about_zero) :
-        ones(p)
+    unit = settings.standardize ? ifelse.(deviation .> 0, deviation, size_about_zero) : ones(p)
     noise = [1.0e-12 .+ 8eps() .* size_about_zero .* factor; 1.0e-12; 1.0e-12]
 
     weight_scale = sum(sample.weight) / n
@@ -68,9 +66,7 @@ end
 
 row_count(design::Design) = length(design.target)
 column_count(design::Design) = length(design.center)
-@inline row_sign(design::Design, i::Int) = isempty(design.sign) ?
-    1.0 :
-    @inbounds design.sign[i]
+@inline row_sign(design::Design, i::Int) = isempty(design.sign) ? 1.0 : @inbounds design.sign[i]
 
 "The same problem on some of the rows, with `k` in proportion."
 function subsample(design::Design, rows::Vector{Int})
@@ -101,12 +97,7 @@ function raw_rule(design::Design, point::Vector{Float64})
 end
 
 "`out[rows] = (Z * v)[rows]`, for the `raw_rule` of `v`."
-function predict!(
-    out::Vector{Float64},
-    design::Design,
-    (coef, intercept),
-    rows::UnitRange{Int},
-)
+function predict!(out::Vector{Float64}, design::Design, (coef, intercept), rows::UnitRange{Int})
     multiply!(out, design.X, coef, rows)
     @inbounds @simd ivdep for i in rows
         out[i] = (out[i] + intercept) * row_sign(design, i)

@@ -61,22 +61,12 @@ end
 
 function call_train_randomized(X, y, weight, alphas, options, fold)
     sample = Sample(X, y, weight)
-    return as_plain(train_randomized(
-        sample,
-        as_fold(fold),
-        alphas,
-        StableSettings(options),
-    ))
+    return as_plain(train_randomized(sample, as_fold(fold), alphas, StableSettings(options)))
 end
 
 function call_train_kfold(X, y, weight, alphas, options, folds)
     folds = Fold[as_fold(fold) for fold in folds]
-    return as_plain(train_kfold(
-        Sample(X, y, weight),
-        folds,
-        alphas,
-        StableSettings(options),
-    ))
+    return as_plain(train_kfold(Sample(X, y, weight), folds, alphas, StableSettings(options)))
 end
 
 function call_repeat_study(X, y, weight, splits, options, trials)

@@ -33,12 +33,7 @@ function interior_point!(
 end
 
 "Choose slacks and multipliers for `point` whose products are all near `μ`."
-function center_start!(
-    work::Workspace,
-    problem::Problem,
-    point::Vector{Float64},
-    μ::Float64,
-)
+function center_start!(work::Workspace, problem::Problem, point::Vector{Float64}, μ::Float64)
     (; slack, multiplier, residual, slope, curvature) = work
     m, ρ, θ = row_count(problem), mirror(problem.loss), point[end]
     # The least slack s solves μ / s + μ / (s + apart) = total, in a form that does not cancel.
@@ -53,9 +48,7 @@ function center_start!(
         slack[i], slack[m + i], slack[2m + i] = s0, s1, s2
         z0, z1, z2 = 1 / s0, 1 / s1, 1 / s2
         scale = problem.weight[i] / (z0 + z1 + z2)
-        multiplier[i], multiplier[m + i], multiplier[2m + i] = scale * z0,
-            scale * z1,
-            scale * z2
+        multiplier[i], multiplier[m + i], multiplier[2m + i] = scale * z0, scale * z1, scale * z2
     end
     for (l, j) in enumerate(work.lasso)
         extra = least(problem.penalty.l1[j], 2abs(point[j]))
@@ -74,38 +67,53 @@ function iterate!(
     limit::Int,
 )
     point = solution.point
-    orthogonal = false
+    orthogonal, conditioning, waited = false, 1.0, 0
     solution.status = iteration_limit
     for iteration in 0:limit
         gap = complementarity(work, 0.0, 0.0)
         objective = primal_objective(work, problem, point)
+        goal = allowed_gap(objective, problem.k, tolerance) + least_gap(problem, objective)
         solution.gap = gap / objective
-        if is_solved!(solution, work, problem, tolerance, gap, objective)
-            solution.status = optimal
-            break
+        if gap <= goal
+            status = verdict!(solution, work, problem, tolerance, objective, conditioning, waited)
+            status === nothing || return solution.status = status
+            waited += 1
         end
         iteration == limit && break
         scale!(work, problem, point)
-        least = iteration == 0 ? FIRST_PIVOT : LATER_PIVOT
-        if orthogonal || factor_normal_equations!(work, problem) < least
-            orthogonal = factor_orthogonally!(work, problem) < least || iteration > 0
-            # Columns that merely repeat others stay where they are, and Cholesky serves the rest.
-            iteration == 0 && (work.free .= work.triangle.inverse_diagonal .!= 0)
+        if iteration == 0
+            pivot = factor_first!(work, problem)
+            orthogonal, conditioning = pivot < FIRST_PIVOT, min(1.0, 10sqrt(pivot))
+        elseif orthogonal || factor_normal_equations!(work, problem) < LATER_PIVOT
+            orthogonal = true
+            factor_orthogonally!(work, problem, 1.0e-20conditioning^2)
         end
-        primal, dual = predict_and_correct!(work, problem, point, gap, orthogonal)
-        if !(
-                isfinite(sum(work.step)) &&
-                    primal + dual > 1.0e-10 &&
-                    gap > 1.0e-24abs(objective)
-            )
+        # Closing the gap further than is asked only makes the equations harder.
+        primal, dual = predict_and_correct!(work, problem, point, gap, goal / 50, orthogonal)
+        if !(isfinite(sum(work.step)) && primal + dual > 1.0e-10)
             solution.status = stalled
             break
+        end
+        # Unequal steps are longer, but leave a force that is in proportion to the ridge penalty.
+        if gap < 1.0e-6objective && any(>(0), problem.penalty.l2)
+            primal = dual = min(primal, dual)
         end
         advance!(work, problem, point, primal, dual, gap)
         solution.iterations += 1
     end
-    solution.status == optimal || read_duals!(solution, work, problem)
-    return solution
+    read_duals!(solution, work, problem)
+    return solution.status
+end
+
+"Factor in whichever way the columns need, and return the smallest relative pivot."
+function factor_first!(work::Workspace, problem::Problem)
+    pivot = factor_normal_equations!(work, problem)
+    pivot < FIRST_PIVOT || return pivot
+    pivot = factor_orthogonally!(work, problem, 0.0)
+    # Without a penalty, columns that repeat others can stay put, and Cholesky may serve the rest.
+    is_penalized(problem.penalty) && return min(pivot, FIRST_PIVOT / 2)
+    work.free .= work.triangle.inverse_diagonal .!= 0
+    return pivot
 end
 
 "Leave the corrected direction in `work`, and return its primal and dual step lengths."
@@ -114,6 +122,7 @@ function predict_and_correct!(
     problem::Problem,
     point::Vector{Float64},
     gap,
+    least,
     refine,
 )
     (; pull, slack_step, multiplier_step, inverse_slack) = work
@@ -121,7 +130,7 @@ function predict_and_correct!(
     direction!(work, problem, point)
     primal, dual = min.(step_lengths(work), 1.0)
     progress = max(complementarity(work, primal, dual) / gap, 0.0)
-    aim = max(progress^3, 1.0e-6) * gap / length(pull)
+    aim = max(max(progress^3, 1.0e-6) * gap, least) / length(pull)
     # A predictor that is blocked early says little about the curvature of the whole step.
     trust = min(1.0, 4 * min(primal, dual))
     @inbounds @simd ivdep for c in eachindex(pull)
@@ -134,14 +143,7 @@ function predict_and_correct!(
     return min(fraction * primal, 1.0), min(fraction * dual, 1.0)
 end
 
-function advance!(
-    work::Workspace,
-    problem::Problem,
-    point::Vector{Float64},
-    primal,
-    dual,
-    gap,
-)
+function advance!(work::Workspace, problem::Problem, point::Vector{Float64}, primal, dual, gap)
     (; slack, multiplier, slack_step, multiplier_step) = work
     if !is_linear(problem.loss)
         primal = dual = curved_step_length!(work, problem, point, min(primal, dual), gap)
@@ -155,75 +157,11 @@ function advance!(
     return nothing
 end
 
-"The sum of slack times multiplier after steps of the given lengths: the duality gap."
-function complementarity(work::Workspace, primal::Float64, dual::Float64)
-    (; slack, multiplier, slack_step, multiplier_step) = work
-    primal == dual == 0 && return dot(slack, multiplier)
-    total = 0.0
-    @inbounds @fastmath @simd for c in eachindex(slack)
-        total += (slack[c] + primal * slack_step[c]) *
-            (multiplier[c] + dual * multiplier_step[c])
-    end
-    return total
-end
-
-function primal_objective(work::Workspace, problem::Problem, point::Vector{Float64})
-    total = problem.k * point[end] + penalty_value(problem.penalty, point)
-    @inbounds @simd for i in 1:row_count(problem)
-        total += problem.weight[i] * work.slack[i]
-    end
-    return total
-end
-
-"Copy the rows' multipliers into `solution`, and return the size of the forces on the point."
-function read_duals!(solution::Solution, work::Workspace, problem::Problem)
-    (; multiplier, slope) = work
-    m, ρ, force = row_count(problem), mirror(problem.loss), 0.0
-    @inbounds @simd ivdep for i in 1:m
-        first, second = multiplier[m + i], multiplier[2m + i]
-        solution.dual[i] = slope[i] * (first + ρ * second)
-        solution.share[i] = first + second
-        force += abs(slope[i]) * (first + second)
-    end
-    return force
-end
-
-"Whether the gap is closed, and the multipliers balance so that it is a true gap."
-function is_solved!(
-    solution::Solution,
-    work::Workspace,
-    problem::Problem,
-    tolerance,
-    gap,
-    objective,
-)
-    (; k, penalty) = problem
-    rounding = k *
-        (problem.loss == squared ? 1.0e-31 + 1.0e-16 * sqrt(abs(objective) / k) : 1.0e-16)
-    gap <= allowed_gap(objective, k, tolerance) + rounding || return false
-    force = read_duals!(solution, work, problem)
-    if objective <= 2rounding
-        # an exact fit: no loss is negative, so zero multipliers prove it
-        fill!(solution.dual, 0.0)
-        solution.gap = 0.0
-        return true
-    end
-    imbalance = work.step
-    multiply_columns!(imbalance, problem, solution.dual)
-    imbalance .-= 2 .* penalty.l2 .* solution.point
-    for (l, j) in enumerate(work.lasso)
-        above, below = lasso_positions(work, l)
-        imbalance[j] -= work.multiplier[above] - work.multiplier[below]
-    end
-    imbalance[end] = (sum(solution.share) - k) * force / k
-    allowed = force * (0.01tolerance + 1.0e-14 + rounding / objective)
-    return all(j -> !work.free[j] || abs(imbalance[j]) <= allowed, eachindex(imbalance))
-end
-
 "Solve from a point that may be far off: choose its threshold and `μ` from its losses."
 function solve_from_afar!(solution::Solution, work::Workspace, problem::Problem, settings)
     (; k, loss, weight, target) = problem
     m = row_count(problem)
+    loss == squared && iszero(solution.point) && least_squares!(solution.point, work, problem)
     losses = resize!(work.residual, m)
     multiply_rows!(losses, problem, solution.point)
     @inbounds for i in 1:m
@@ -235,12 +173,5 @@ function solve_from_afar!(solution::Solution, work::Workspace, problem::Problem,
     rank = clamp(round(Int, m * k / total), 1, m)
     solution.point[end] = problem.free[end] ? partialsort!(losses, m + 1 - rank) : 0.0
     μ = (typical > 0 ? typical : 1.0e-30) * clamp(2k / total, 1.0e-3, 0.5)
-    return interior_point!(
-        solution,
-        work,
-        problem,
-        μ,
-        settings.tolerance,
-        settings.max_iterations,
-    )
+    return interior_point!(solution, work, problem, μ, settings.tolerance, settings.max_iterations)
 end

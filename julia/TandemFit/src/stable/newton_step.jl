@@ -74,11 +74,16 @@ function factor_normal_equations!(work::Workspace, problem::Problem)
     return factor_cholesky!(work.triangle, hessian, work.free)
 end
 
-"Factor the same matrix by QR, which does not square the condition of nearly collinear columns."
-function factor_orthogonally!(work::Workspace, problem::Problem)
+"""
+Factor the same matrix by QR, which does not square the condition of nearly collinear columns.
+Adding `damping` of a typical diagonal entry keeps rounding errors from causing long steps along a
+flat optimum.
+"""
+function factor_orthogonally!(work::Workspace, problem::Problem, damping::Float64)
+    work.damping[] = damping * dot(work.row_factor, work.row_factor)
     R = fill!(work.triangle.R, 0.0)
     for j in eachindex(work.diagonal)
-        R[j, j] = sqrt(work.diagonal[j])
+        R[j, j] = sqrt(work.diagonal[j] + work.damping[])
     end
     start = 1
     while start <= row_count(problem)
@@ -106,7 +111,8 @@ function point_step!(work::Workspace, problem::Problem, point::Vector{Float64})
     multiply_columns!(step, problem, row_work)
     step[end] = trained - problem.k
     @inbounds for j in eachindex(step)
-        step[j] -= 2penalty.l2[j] * (point[j] + work.saved_step[j])
+        step[j] -= 2penalty.l2[j] * (point[j] + work.saved_step[j]) +
+            work.damping[] * work.saved_step[j]
     end
     @inbounds for (l, j) in enumerate(work.lasso)
         above, below = lasso_positions(work, l)
@@ -150,8 +156,7 @@ function direction!(work::Workspace, problem::Problem, point::Vector{Float64})
     point_step!(work, problem, point)
     slack_steps!(work, problem)
     @inbounds @fastmath @simd ivdep for c in eachindex(multiplier)
-        multiplier_step[c] = pull[c] -
-            multiplier[c] * (1 + slack_step[c] * inverse_slack[c])
+        multiplier_step[c] = pull[c] - multiplier[c] * (1 + slack_step[c] * inverse_slack[c])
     end
 end
 

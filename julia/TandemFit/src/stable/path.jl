@@ -14,14 +14,7 @@ struct Fit
     solve_seconds::Float64
 end
 
-function Fit(
-    solution::Solution,
-    design::Design,
-    merged,
-    loss::Loss,
-    proof::Bool,
-    seconds::Float64,
-)
+function Fit(solution::Solution, design::Design, merged, loss::Loss, proof::Bool, seconds::Float64)
     coef, intercept = raw_rule(design, solution.point)
     scale = design.target_scale
     dual_unit = design.weight_scale * loss_unit(design, loss) / scale
@@ -29,9 +22,7 @@ function Fit(
         coef .*= scale,
         intercept * scale + design.target_center,
         proof ? spread(merged, solution.dual, dual_unit) : Float64[],
-        proof && !is_linear(loss) ?
-            spread(merged, solution.share, design.weight_scale) :
-            Float64[],
+        proof && !is_linear(loss) ? spread(merged, solution.share, design.weight_scale) : Float64[],
         solution.status,
         solution.gap,
         solution.iterations,
@@ -66,27 +57,13 @@ end
 function Path(sample::Sample, settings::StableSettings)
     k = hardest_weight(sample.weight, settings.train_fraction)
     merged = settings.solver == tuned ? merge_repeated_rows(sample) : nothing
-    design = Design(
-        merged === nothing ? sample : merged.sample,
-        settings,
-        k / sum(sample.weight),
-    )
+    design = Design(merged === nothing ? sample : merged.sample, settings, k / sum(sample.weight))
     screened = settings.solver == tuned && worth_screening(design, settings.loss)
     screen = screened ? Screen(design, settings.loss) : nothing
-    return Path(
-        design,
-        merged,
-        settings,
-        Solution(length(design.free)),
-        screen,
-        nothing,
-        nothing,
-    )
+    return Path(design, merged, settings, Solution(length(design.free)), screen, nothing, nothing)
 end
 
-workspace!(path::Path) = @something path.work (
-    path.work = Workspace(length(path.design.free))
-)
+workspace!(path::Path) = @something path.work (path.work = Workspace(length(path.design.free)))
 
 "Start the next fit from the last one of `other`, a path on similar rows."
 function warm_start!(path::Path, other::Path)
@@ -96,11 +73,7 @@ function warm_start!(path::Path, other::Path)
     ratio = other.design.target_scale / design.target_scale
     coef, intercept = raw_rule(other.design, source.point)
     shift = (other.design.target_center - design.target_center) / design.target_scale
-    point = [
-        coef ./ design.factor
-        intercept + dot(coef, design.center)
-        source.point[end]
-    ] .*
+    point = [coef ./ design.factor; intercept + dot(coef, design.center); source.point[end]] .*
         ratio
     point[end - 1] += shift
     pilot.point .= ifelse.(design.free, point, 0.0)
@@ -115,8 +88,7 @@ function fit!(path::Path, alpha::Float64, proof::Bool)
     started = time_ns()
     penalty = Penalty(design, settings, alpha)
     solution.status, solution.iterations = stalled, 0
-    screen === nothing ||
-        solve_by_screening!(solution, screen, workspace!(path), penalty, settings)
+    screen === nothing || solve_by_screening!(solution, screen, workspace!(path), penalty, settings)
     if solution.status != optimal
         Z = @something path.Z (path.Z = dense_rows(design))
         problem = Problem(Z, design.target, design.weight, design, settings.loss, penalty)
@@ -129,14 +101,7 @@ function fit!(path::Path, alpha::Float64, proof::Bool)
             solve_from_afar!(solution, workspace!(path), problem, settings)
         end
     end
-    return Fit(
-        solution,
-        design,
-        path.merged,
-        settings.loss,
-        proof,
-        (time_ns() - started) / 1.0e9,
-    )
+    return Fit(solution, design, path.merged, settings.loss, proof, (time_ns() - started) / 1.0e9)
 end
 
 """

@@ -103,8 +103,7 @@ function descend!(pilot::Pilot, penalty::Penalty, target::Float64)
             movement < 0.25 && return true
         elseif movement < 0.6
             shrink = clamp(max(target / count, movement), 0.2, 0.5)
-            tied = count > 0.75settled ||
-                3band_count(pilot, shrink * pilot.width) < shrink * count
+            tied = count > 0.75settled || 3band_count(pilot, shrink * pilot.width) < shrink * count
             tied && movement > 0.3 && continue
             tied && leapt && return false
             # Tied rows keep their place in the band, so the fit moves in line with the width.
@@ -127,10 +126,7 @@ function band_count(pilot::Pilot, width::Float64)
 end
 
 "The slope of a rounded kink, at `excess` above it, for a band of half-width `1 / sharpness`."
-@inline kink_slope(excess, sharpness) = @fastmath min(
-    max(0.5 + 0.5excess * sharpness, 0.0),
-    1.0,
-)
+@inline kink_slope(excess, sharpness) = @fastmath min(max(0.5 + 0.5excess * sharpness, 0.0), 1.0)
 
 "The same, but a row in the band keeps to the band's line, which is `stretch` times as steep."
 @inline function stretched_slope(excess, sharpness, stretch)
@@ -145,12 +141,7 @@ end
 end
 
 "Take one damped Newton step, and return how far the whole step would move a row in the band."
-function newton_step!(
-    pilot::Pilot,
-    penalty::Penalty,
-    target::Float64,
-    shrink::Float64 = 1.0,
-)
+function newton_step!(pilot::Pilot, penalty::Penalty, target::Float64, shrink::Float64 = 1.0)
     (; design, model, point, residual, row_work) = pilot
     smoothed_gradient!(pilot, shrink)
     curvature = smoothed_hessian!(pilot, target)
@@ -201,9 +192,7 @@ function line_search(slope::F, initial::Float64) where {F}
         length = low + (high - low) * clamp(secant, 0.1, 0.7)
         value = slope(length)
         abs(value) <= -0.3initial && return length
-        value < 0 ?
-            ((low, low_slope) = (length, value)) :
-            ((high, high_slope) = (length, value))
+        value < 0 ? ((low, low_slope) = (length, value)) : ((high, high_slope) = (length, value))
     end
     return low
 end
@@ -217,12 +206,9 @@ function slope_along(pilot::Pilot, Δθ::Float64, length::Float64)
         sum_chunks(Float64, design.chunks) do rows
             total = 0.0
             @inbounds @fastmath @simd for i in rows
-                r, sharpness = residual[i] - length * row_work[i],
-                    closeness[i] * inverse_width
-                above, below = kink_slope(r - θ, sharpness),
-                    lower * kink_slope(-r - θ, sharpness)
-                total += weight[i] *
-                    (below * (row_work[i] - Δθ) - above * (row_work[i] + Δθ))
+                r, sharpness = residual[i] - length * row_work[i], closeness[i] * inverse_width
+                above, below = kink_slope(r - θ, sharpness), lower * kink_slope(-r - θ, sharpness)
+                total += weight[i] * (below * (row_work[i] - Δθ) - above * (row_work[i] + Δθ))
             end
             total
         end
@@ -295,9 +281,7 @@ function smoothed_hessian!(pilot::Pilot, target::Float64)
             # Near θ = 0 a row may lie in the bands of both of its kinks.
             both = pilot.mirrored && abs(residual[i]) + θ < reach
             root = multiplier[r] = sqrt(both ? 2unit : unit)
-            block[r, end] = both ?
-                0.0 :
-                (pilot.mirrored ? copysign(root, residual[i]) : root)
+            block[r, end] = both ? 0.0 : (pilot.mirrored ? copysign(root, residual[i]) : root)
             total += root^2
             overlap += both ? root^2 : 0.0
         end

@@ -18,6 +18,8 @@ function Penalty(design::Design, settings::StableSettings, alpha::Float64)
     return Penalty(l1, l2)
 end
 
+is_penalized(penalty::Penalty) = any(>(0), penalty.l1) || any(>(0), penalty.l2)
+
 scaled(penalty::Penalty, factor::Float64) = factor == 1 ?
     penalty :
     Penalty(penalty.l1 .* factor, penalty.l2 .* factor)
@@ -82,11 +84,3 @@ mutable struct Solution
 end
 
 Solution(order::Int) = Solution(zeros(order), Float64[], Float64[], stalled, Inf, 0, 0.0)
-
-"""
-The absolute gap at which a solve may stop. It is a fraction of the tolerance, so that a check with
-other rounding still passes. A gross outlier inflates the objective without making the
-coefficients any less sensitive, so the objective counts only up to 100 typical losses a row.
-"""
-allowed_gap(objective::Float64, k::Float64, tolerance::Float64) = 0.05tolerance *
-    min(objective, 100k)

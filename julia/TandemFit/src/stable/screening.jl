@@ -29,13 +29,7 @@ worth_screening(design::Design, loss::Loss) = is_linear(loss) &&
 Try to solve by screening, from the screen's last fit if it has one. If `solution.status` is not
 `optimal` afterwards, the caller must solve on all rows.
 """
-function solve_by_screening!(
-    solution::Solution,
-    screen::Screen,
-    work::Workspace,
-    penalty,
-    settings,
-)
+function solve_by_screening!(solution::Solution, screen::Screen, work::Workspace, penalty, settings)
     (; pilot, aggregation) = screen
     design = pilot.design
     resize!(solution.dual, row_count(design))
@@ -50,10 +44,7 @@ function solve_by_screening!(
             single_out_top!(aggregation, pilot, (reach - 1) * pilot.width)
             reach *= 2
         elseif narrowed
-            width = reach *
-                pilot.width *
-                singles_target(design, pilot.count) /
-                max(pilot.count, 1)
+            width = reach * pilot.width * singles_target(design, pilot.count) / max(pilot.count, 1)
             assign_groups!(aggregation, pilot, width, 0)
             reach *= 3
         else
@@ -68,14 +59,7 @@ function solve_by_screening!(
 end
 
 "Solve the smaller problem and check every row, singling out the wrong ones while they are few."
-function refine!(
-    solution::Solution,
-    screen::Screen,
-    work::Workspace,
-    penalty::Penalty,
-    μ,
-    settings,
-)
+function refine!(solution::Solution, screen::Screen, work::Workspace, penalty::Penalty, μ, settings)
     (; pilot, aggregation, small) = screen
     design, residual = pilot.design, pilot.row_work
     for _ in 1:8
@@ -89,17 +73,8 @@ function refine!(
         small.status == optimal || return false
 
         residuals!(residual, design, small.point)
-        excess, gap = spread_duals!(
-            solution,
-            small,
-            aggregation,
-            design,
-            residual,
-            pilot.mirrored,
-        )
-        objective = design.k * small.point[end] +
-            excess +
-            penalty_value(penalty, small.point)
+        excess, gap = spread_duals!(solution, small, aggregation, design, residual, pilot.mirrored)
+        objective = design.k * small.point[end] + excess + penalty_value(penalty, small.point)
         rounding = eps() * design.k * residual_magnitude(design, small.point)
         allowed = 4allowed_gap(objective, design.k, settings.tolerance) + rounding
         if gap <= allowed

@@ -71,7 +71,5 @@ function hardest_weight(weight::Vector{Float64}, train_fraction::Float64)
         total += value
         fractional += abs(value - round(value))
     end
-    return fractional == 0 ?
-        max(1.0, round(train_fraction * total)) :
-        train_fraction * total
+    return fractional == 0 ? max(1.0, round(train_fraction * total)) : train_fraction * total
 end

@@ -31,12 +31,7 @@ end
 Run every trial on every split, a column for each split. Repetitions run in parallel, each on one
 thread, so the results do not depend on the number of threads.
 """
-function repeat_study(
-    sample::Sample,
-    splits::Vector{Split},
-    trials::Vector{Trial},
-    settings,
-)
+function repeat_study(sample::Sample, splits::Vector{Split}, trials::Vector{Trial}, settings)
     threads = settings.solver == jump ? 1 : settings.threads
     scores = with_blas_threads(1) do
         map_threaded(Vector{Score}, length(splits), threads) do r
@@ -56,11 +51,7 @@ function run_repetition(sample::Sample, split::Split, trials::Vector{Trial}, set
         started = time_ns()
         trained = train(trial, known, single, folds, revised(settings; trial.l1_ratio))
         seconds = (time_ns() - started) / 1.0e9
-        Score(
-            trained,
-            mean_squared_error(test, trained.fit.coef, trained.fit.intercept),
-            seconds,
-        )
+        Score(trained, mean_squared_error(test, trained.fit.coef, trained.fit.intercept), seconds)
     end
 end
 

@@ -49,9 +49,8 @@ function easiest_error(sample::Sample, fit::Fit, k::Float64)
     squares, weight = squared_residuals(sample, fit.coef, fit.intercept), sample.weight
     easiest = sum(weight) - k
     if all(==(1), weight)
-        count = Int(easiest)
-        partialsort!(squares, count)
-        return sum(view(squares, 1:count)) / count
+        largest = partialsort!(squares, Int(easiest))
+        return largest - sum(square -> max(largest - square, 0.0), squares) / easiest
     end
     total, left = 0.0, easiest
     for i in sortperm(squares)
@@ -103,13 +102,7 @@ end
 Cross-validate over `folds`, then fit all rows at the best alpha. With `train_fraction = 1` this is
 the randomised baseline.
 """
-function train_kfold(
-    sample::Sample,
-    folds::Vector{Fold},
-    alphas,
-    settings;
-    proof::Bool = true,
-)
+function train_kfold(sample::Sample, folds::Vector{Fold}, alphas, settings; proof::Bool = true)
     return with_blas_threads(1) do
         # The whole sample's first fit starts every fold, so no fold waits for another.
         whole = Path(sample, settings)

@@ -69,10 +69,7 @@ function solve_by_growing!(solution::Solution, problem::Problem, settings::Stabl
             for j in eachindex(l1)
         ]
     end
-    strongest(candidates, pressure, count) = first(
-        sort!(candidates; by = j -> -pressure[j]),
-        count,
-    )
+    strongest(candidates, pressure, count) = first(sort!(candidates; by = j -> -pressure[j]), count)
 
     pressure = pressures(isempty(solution.dual) ? problem.target .- 0.5 : solution.dual)
     columns = strongest(findall(>(0), pressure), pressure, 2batch)

@@ -33,6 +33,7 @@ struct Workspace
     step::Vector{Float64}
     saved_step::Vector{Float64}
     diagonal::Vector{Float64}
+    damping::Base.RefValue{Float64}
     block::Matrix{Float64}
     hessian::Matrix{Float64}
     triangle::Triangle
@@ -49,6 +50,7 @@ function Workspace(order::Int)
         zeros(order),
         zeros(order),
         zeros(order),
+        Ref(0.0),
         Matrix{Float64}(undef, BLOCK_ROWS, order),
         zeros(order, order),
         Triangle(order),
@@ -68,15 +70,7 @@ function resize_for!(work::Workspace, problem::Problem)
     end
     resize!(work.saved_slack_step, length(slack))
     (; residual, slope, curvature, inverse_total, row_factor, row_work, saved_move) = work
-    for vector in (
-            residual,
-            slope,
-            curvature,
-            inverse_total,
-            row_factor,
-            row_work,
-            saved_move,
-        )
+    for vector in (residual, slope, curvature, inverse_total, row_factor, row_work, saved_move)
         resize!(vector, m)
     end
     fill!(saved_move, 0.0)

@@ -61,7 +61,7 @@ class Objective:
         size = np.abs(coef)
         penalty = float((self.l1 + self.l2 * size) @ size)
         terms = abs(intercept) + float(size @ self.columns.size) + self.settings.loss.is_classifier
-        rounding = 4 * EPSILON * terms * (self.total / self.k) ** 0.5
+        rounding = 8 * EPSILON * terms * (self.total / self.k) ** 0.5
         return Scored(
             coef, intercept, residuals, losses, threshold, penalty, hardest + penalty, rounding
         )
@@ -89,14 +89,20 @@ class Objective:
             conjugate *= self.k / used
         signed = dual * sample.y if loss.is_classifier else dual
         pull = float(signed.sum()) if self.settings.intercept else 0.0
-        return Multipliers(dual, conjugate, signed @ sample.X - pull * self.columns.center, pull)
+        return Multipliers(dual, conjugate, self.columns.correlate(signed), pull)
+
+    def unresolved(self, scored: Scored) -> float:
+        """How much of the objective may be the rounding of the residuals."""
+        if self.settings.loss is not Loss.SQUARED:
+            return self.k * scored.rounding
+        return float(
+            self.k * scored.rounding * (2 * (scored.objective / self.k) ** 0.5 + scored.rounding)
+        )
 
     def gap(self, scored: Scored, multipliers: Multipliers) -> float:
         """A bound on (objective − optimum) / objective, beyond the rounding of the residuals."""
         objective = scored.objective
-        unresolved = self.k * scored.rounding
-        if self.settings.loss is Loss.SQUARED:
-            unresolved *= 2 * (objective / self.k) ** 0.5 + scored.rounding
+        unresolved = self.unresolved(scored)
         if objective <= unresolved:
             return 0.0  # no objective is negative
         minorant = float(multipliers.dual @ scored.residuals) - multipliers.conjugate
@@ -106,7 +112,7 @@ class Objective:
         return max(objective - lower - unresolved, 0.0) / objective
 
     def _bound_by_penalty(self, scored: Scored, multipliers: Multipliers, minorant: float) -> float:
-        """Let the penalty hold the pull on the columns: by its conjugate, or by shrinking the pull."""
+        """Let the penalty hold the pull on the columns: by its conjugate, or by shrinking it."""
         pull = multipliers.on_columns
         drift = abs(multipliers.on_intercept) / self.total * self._reach(scored)
         lower = minorant + float(pull @ scored.coef) - drift

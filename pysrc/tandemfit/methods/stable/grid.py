@@ -27,7 +27,7 @@ def capped_grid(k: float, columns: int, count: int) -> Floats:
 def default_grid(
     sample: Sample, columns: Columns, settings: Settings, count: int, capped: bool = False
 ) -> Floats:
-    """From a strength that leaves no coefficient (under ridge, next to none) down to a slight one."""
+    """From a strength that leaves no coefficient (under ridge, next to none) down."""
     k = hardest_weight(sample, settings.train_fraction)
     dual, spread = _empty_model(sample, settings, k)
     unit = column_units(columns.mean, columns.deviation, settings.standardize)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tandemfit.methods.engine import Engine
+from tandemfit.methods.stable.backends import fit_path
 from tandemfit.methods.stable.certificate import Multipliers, Objective, Scored
 from tandemfit.reference.sample import Floats, Indices, Mask, Sample, Status
 from tandemfit.reference.stable.problem import Fit
@@ -25,6 +27,12 @@ class StableFit:
     iterations: int
     build_seconds: float
     solve_seconds: float
+
+
+def solve(objective: Objective, engine: Engine) -> StableFit:
+    """One certified fit."""
+    [fit] = fit_path(objective.sample, np.array([objective.alpha]), objective.settings, engine)
+    return certify(objective, fit)
 
 
 def certify(objective: Objective, fit: Fit) -> StableFit:
@@ -76,7 +84,7 @@ def hardest_rows(objective: Objective, scored: Scored) -> Mask:
     tied = np.flatnonzero(mask & (losses <= threshold + margin))
     mask[tied] = False
     if sample.weight is None:
-        mask[_first_rows(sample, tied, int(objective.k) - np.count_nonzero(mask))] = True
+        mask[_first_rows(sample, tied, int(objective.k) - int(np.count_nonzero(mask)))] = True
     else:
         ordered = tied[np.lexsort((*sample.X[tied].T[::-1], sample.y[tied]))]
         before = (

@@ -12,7 +12,7 @@ from tandemfit.reference.stable.problem import Settings
 def separating_columns(
     sample: Sample, columns: Columns, settings: Settings, dual: Floats
 ) -> Indices:
-    """The columns of a direction that raises some margins and lowers none; empty if there is none."""
+    """The columns of a direction that raises some margins and lowers none, if there is one."""
     # Such a direction is orthogonal to every row that has a positive multiplier at the optimum.
     pulling = dual > 1e-6 * sample.weights
     if pulling.any() and Columns(sample[pulling], settings.intercept).rank == columns.rank:

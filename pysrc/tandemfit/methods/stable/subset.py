@@ -9,9 +9,8 @@ from tandemfit.methods.columns import Columns
 from tandemfit.methods.engine import Engine
 from tandemfit.methods.stable import backends
 from tandemfit.methods.stable.certificate import Objective
-from tandemfit.methods.stable.result import StableFit, certify
+from tandemfit.methods.stable.result import StableFit, solve
 from tandemfit.reference.sample import Floats, Indices, Sample, Status
-from tandemfit.reference.stable.path import fit_path
 
 # HiGHS stops at an absolute gap of 1e-6 and rounds its switches, so it proves no more than this.
 SEARCH_GAP = 1e-6
@@ -41,7 +40,9 @@ def select(objective: Objective, count: int, engine: Engine) -> Subset:
 
     # Half of the time may go to the bounds.
     deadline = started + settings.seconds / 2
-    bounds = np.array([_bound(objective, relaxed, best.objective, j, deadline) for j in everything])
+    bounds = np.array(
+        [_bound(objective, relaxed, best.objective, j, deadline) for j in everything.tolist()]
+    )
     unproved = np.flatnonzero(np.isinf(bounds))
     scale = np.where(
         objective.columns.deviation > 0, objective.columns.deviation, objective.columns.size
@@ -69,9 +70,8 @@ def _fit_on(objective: Objective, chosen: Indices, y: Floats) -> StableFit:
     part = Sample(
         X[:, chosen] if len(chosen) else np.zeros((len(y), 1)), y, objective.sample.weight
     )
-    [fit] = fit_path(part, np.array([objective.alpha]), settings)
     narrow = Objective(part, Columns(part, settings.intercept), objective.alpha, settings)
-    result, coef = certify(narrow, fit), np.zeros(X.shape[1])
+    result, coef = solve(narrow, Engine("numpy")), np.zeros(X.shape[1])
     coef[chosen] = result.coef[: len(chosen)]
     return replace(result, coef=coef)
 

@@ -61,9 +61,13 @@ def standardized(sample: Sample, settings: Settings) -> Design:
 
     if settings.loss.is_classifier:
         Z *= y[:, None]
-        target, target_center, target_scale = np.full(n, float(settings.loss is Loss.HINGE)), 0, 1.0
+        target, target_center, target_scale = (
+            np.full(n, float(settings.loss is Loss.HINGE)),
+            0.0,
+            1.0,
+        )
     else:
-        target_center = np.median(y) if settings.intercept else 0
+        target_center = float(np.median(y)) if settings.intercept else 0.0
         distances = np.abs(y - target_center)
         target_scale = float(np.median(distances[distances > 0])) if distances.any() else 1.0
         target = (y - target_center) / target_scale
@@ -80,7 +84,7 @@ def standardized(sample: Sample, settings: Settings) -> Design:
         noise=np.append(column_noise(size_about_zero, factor), 1e-12),
         center=center,
         factor=factor,
-        target_center=float(target_center),
+        target_center=target_center,
         target_scale=target_scale,
         weight_scale=weight_scale,
         loss_unit=loss_unit,

@@ -38,6 +38,17 @@ class Problem:
         """With k = n every θ below the least loss is optimal, so θ stays at zero."""
         return self.k < len(self.target) * (1 - 1e-13)
 
+    def start(self) -> Floats:
+        """Zero; but for squared loss a ridge fit, since an exact fit is otherwise slow to reach."""
+        v = np.zeros(self.Z.shape[1])
+        if self.loss is Loss.SQUARED:
+            root, shrink = np.sqrt(self.weight), np.sqrt(self.l1 + self.l2)
+            Q, R = np.linalg.qr(np.vstack([self.Z * root[:, None], np.diag(shrink)]))
+            for _ in range(2):
+                left = np.concatenate([root * (self.target - self.Z @ v), -shrink * v])
+                v += np.linalg.solve(R, left @ Q)
+        return v
+
     def loss_terms(self, v: Floats) -> tuple[Floats, Floats, Floats]:
         """g(r), g′(r) and g″(r)."""
         r = self.target - self.Z @ v
@@ -96,14 +107,17 @@ class Iterate:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.lasso = np.flatnonzero(problem.l1)
-        self.point = np.zeros(problem.Z.shape[1] + 1)
+        self.point = np.append(problem.start(), 0.0)
+        self.damping = np.zeros_like(self.point)
+        self.conditioning = 0.0  # small for nearly collinear columns; set by the first factor
         g, self.slope, self.curvature = problem.loss_terms(self.point[:-1])
         losses, share = np.maximum(g, problem.mirror * g), problem.k / len(g)
         theta = self.point[-1] = np.quantile(losses, 1 - share) if problem.has_threshold else 0.0
         mu = (losses.mean() or 1e-30) * np.clip(share, 1e-3, 0.25)
         terms = np.array([0 * g, g - theta, problem.mirror * g - theta])
         self.rows = Epigraph.centered(problem.weight, terms, mu)
-        self.bounds = Epigraph.centered(problem.l1[self.lasso], np.zeros((2, len(self.lasso))), mu)
+        v = self.point[self.lasso]
+        self.bounds = Epigraph.centered(problem.l1[self.lasso], np.array([v, -v]), mu)
         self.parts = (self.rows, self.bounds)
 
     def gap(self) -> float:
@@ -145,10 +159,14 @@ class Iterate:
 
         hessian = A.T @ A + np.diag(diagonal)
         R, failed = lapack.dpotrf(hessian)
+        self.damping = np.zeros_like(diagonal)
         if failed or (R.diagonal() ** 2 < 1e-9 * hessian.diagonal()).any():
-            # QR does not square the condition. The floor bounds steps along a flat optimum.
-            diagonal += 1e-26 * hessian.diagonal()
+            # QR does not square the condition. Damping bounds steps along a flat optimum.
+            self.damping = (1e-20 * self.conditioning**2 + 1e-28) * hessian.diagonal()
+            diagonal += self.damping
             R = np.linalg.qr(np.vstack([A, np.diag(np.sqrt(diagonal))]), mode="r")
+        pivots = np.abs(R.diagonal()) / np.sqrt(hessian.diagonal())
+        self.conditioning = self.conditioning or min(1.0, 10 * pivots.min())
         return np.asarray(R)
 
     def follow(self, pulls: list[Floats], step: Floats) -> Direction:
@@ -162,10 +180,10 @@ class Iterate:
         return Direction(step, [pair[0] for pair in steps], [pair[1] for pair in steps])
 
     def direction(self, R: Floats, pulls: list[Floats], rounds: int) -> Direction:
-        """The Newton direction towards slack · multiplier = slack · pull; later rounds refine it."""
+        """The Newton direction towards products of slack · pull. Later rounds refine it."""
         total = self.follow(pulls, np.zeros_like(self.point))
         for _ in range(rounds):
-            force = self.imbalance(total.multipliers, total.point)
+            force = self.imbalance(total.multipliers, total.point) - self.damping * total.point
             more = self.follow(total.multipliers, cho_solve((R, False), force, check_finite=False))
             slacks = [a + b for a, b in zip(total.slacks, more.slacks, strict=True)]
             total = Direction(total.point + more.point, slacks, more.multipliers)
@@ -181,7 +199,8 @@ class Iterate:
             dual = (1 - new / part.multiplier).max(initial=dual)
         return fraction / primal, fraction / dual
 
-    def predict_and_correct(self) -> Direction:
+    def predict_and_correct(self, least: float) -> Direction:
+        """The corrected direction. It aims at a gap of no less than `least`."""
         R = self.factor()
         predictor = self.direction(R, [0 * part.slack for part in self.parts], rounds=1)
         primal, dual = self.lengths(predictor, 1.0)
@@ -193,12 +212,14 @@ class Iterate:
         ]
         left = sum(np.vdot(p.slack + primal * ds, p.multiplier + dual * dz) for p, ds, dz in moves)
         count = sum(part.slack.size for part in self.parts)
-        aim = max((left / self.gap()) ** 3, 1e-6) * self.gap() / count
+        aim = max((left / self.gap()) ** 3 * self.gap(), least) / count
         trust = min(1.0, 4 * primal, 4 * dual)  # a blocked predictor says little of the whole step
         return self.direction(R, [(aim - trust * ds * dz) / p.slack for p, ds, dz in moves], 2)
 
     def advance(self, direction: Direction) -> None:
         primal, dual = self.lengths(direction, 0.995)
+        if self.problem.l2.any():  # unequal steps would leave the ridge's force unbalanced
+            primal = dual = min(primal, dual)
         if self.problem.loss.is_linear:
             self.rows.slack += primal * direction.slacks[0]
         else:
@@ -231,36 +252,45 @@ class Iterate:
 
     def rounding(self) -> float:
         """The least gap that float64 can tell from zero."""
-        k = self.problem.k
+        k, objective = self.problem.k, abs(self.objective())
         if self.problem.loss is Loss.SQUARED:
-            return float(1e-31 * k + 1e-16 * np.sqrt(abs(self.objective()) * k))
+            return float(1e-30 * k + 1e-16 * np.sqrt(objective * k) + 1e-15 * objective)
         return 1e-16 * k
 
-    def is_solved(self, tolerance: float) -> bool:
-        """Whether the gap is closed, and the multipliers balance so that it is a true gap."""
-        objective, rounding = self.objective(), self.rounding()
-        # A gross outlier inflates the objective, so it counts only up to 100 typical losses a row.
-        if self.gap() > 0.05 * tolerance * min(objective, 100 * self.problem.k) + rounding:
-            return False
+    def is_balanced(self, tolerance: float, patient: bool) -> bool:
+        """Whether the multipliers balance, so that the gap is a true one.
+
+        A force left over matters more where the objective is small or the columns are nearly
+        collinear, so a `patient` test asks for more there.
+        """
+        problem, objective, rounding = self.problem, self.objective(), self.rounding()
         if objective <= 2 * rounding:
             return True
-        imbalance = self.imbalance([part.multiplier for part in self.parts], 0 * self.point)
+        left = np.abs(self.imbalance([part.multiplier for part in self.parts], 0 * self.point))
         force = np.abs(self.slope) @ self.rows.multiplier[1:].sum(axis=0)
-        imbalance[-1] *= force / self.problem.k
-        allowed = force * (0.01 * tolerance + 1e-14 + rounding / objective)
-        return bool(np.abs(imbalance).max() <= allowed)
+        left[-1] *= force / problem.k
+        left[:-1] -= 1e-15 * problem.l1
+        if patient:
+            allowed = 0.01 * tolerance * self.conditioning * min(force, objective)
+        else:
+            allowed = force * (0.01 * tolerance + rounding / objective)
+        return bool(left.max() <= allowed + 4e-15 * force)
 
 
 def interior_point(problem: Problem, tolerance: float, limit: int) -> tuple[Iterate, Status, int]:
     """The last iterate, how the solve ended, and the number of iterations."""
-    iterate = Iterate(problem)
+    iterate, waited = Iterate(problem), 0
     for iteration in range(limit + 1):
-        if iterate.is_solved(tolerance):
-            return iterate, Status.OPTIMAL, iteration
+        # A gross outlier inflates the objective, so it counts only up to 100 typical losses a row.
+        goal = 0.05 * tolerance * min(iterate.objective(), 100 * problem.k) + iterate.rounding()
+        if iterate.gap() <= goal:
+            if iterate.is_balanced(tolerance, patient=waited < 3):
+                return iterate, Status.OPTIMAL, iteration
+            waited += 1
         if iteration == limit:
             break
-        direction = iterate.predict_and_correct()
-        if not np.isfinite(direction.point).all() or iterate.gap() < 1e-24 * iterate.objective():
+        direction = iterate.predict_and_correct(goal / 50)
+        if waited > 12 or not np.isfinite(direction.point).all():
             return iterate, Status.STALLED, iteration
         iterate.advance(direction)
     return iterate, Status.ITERATION_LIMIT, limit

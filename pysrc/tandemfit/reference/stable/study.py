@@ -93,5 +93,14 @@ def _train_least_squares(sample: Sample, settings: Settings) -> Trained:
     root = np.sqrt(design.weight)
     v = np.linalg.lstsq(design.Z * root[:, None], design.target * root, rcond=1e-12)[0]
     none = np.empty(0)
-    fit = Fit(*design.rule(v), none, none, Status.OPTIMAL, 0.0, 0, 0.0, perf_counter() - started)
+    fit = Fit(
+        *design.rule(v.astype(float)),
+        none,
+        none,
+        Status.OPTIMAL,
+        0.0,
+        0,
+        0.0,
+        perf_counter() - started,
+    )
     return Trained.among([fit], fit, np.zeros((1, 1)), 0)

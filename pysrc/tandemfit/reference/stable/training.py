@@ -1,4 +1,4 @@
-"""Three ways to choose the penalty strength: fit a path, score it by squared error, keep the best."""
+"""Three ways to choose alpha: fit a path, score it by squared error, and keep the best."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,0 +1,5 @@
+"""Every built-in method."""
+
+from tandemfit.methods.stable import declaration as stable
+
+METHODS = (stable.REGRESSION, stable.CLASSIFICATION, stable.CROSS_VALIDATION, stable.BEST_SUBSET)
