@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier
-from sklearn.pipeline import Pipeline
 
 from tandemfit.analysis.labels import feature_labels
+from tandemfit.analysis.pipelines import final_step
 from tandemfit.analysis.rules import describe_by_tree
 from tandemfit.estimators import options
 from tandemfit.estimators.cross_validated import RandomizedRegressorCV
@@ -98,7 +98,7 @@ def hardest_subpopulation(
     """
     max_depth = options.whole_number("max_depth", max_depth, 1)
     model = clone(estimator)
-    name, last = model.steps[-1] if isinstance(model, Pipeline) else (None, model)
+    prefix, last = final_step(model)
     if not isinstance(last, StableModel) or isinstance(last, RandomizedRegressorCV):
         raise ValueError(
             f"{type(last).__name__} does not choose hardest rows; pass a stable estimator, such as "
@@ -107,8 +107,7 @@ def hardest_subpopulation(
     features = read_features(X)
     labels = feature_labels(X, features.shape[1])
     require_usable(features, "X", labels)
-    keyword = "sample_weight" if name is None else f"{name}__sample_weight"
-    model.fit(X, y, **({} if sample_weight is None else {keyword: sample_weight}))
+    model.fit(X, y, **({} if sample_weight is None else {f"{prefix}sample_weight": sample_weight}))
     mask = last.train_mask_
     if mask.all():
         raise ValueError("every row is among the hardest; lower the estimator's train_fraction")

@@ -1,6 +1,5 @@
 """The plots of the analyses."""
 
-import textwrap
 from collections.abc import Iterable
 
 import numpy as np
@@ -18,7 +17,7 @@ def hardest_plot(differences: "pd.Series[float]", rules: pd.DataFrame, share: fl
     differences = differences.head(_MOST_ROWS)
     if len(rules) > _MOST_ROWS:
         rules = pd.concat([rules.head(_MOST_ROWS // 2), rules.tail(_MOST_ROWS // 2)])
-    texts = [textwrap.fill(rule, 48) for rule in rules["rule"]]
+    texts = ["\nand ".join(map(_shortened, rule.split(" and "))) for rule in rules["rule"]]
     lines = max(text.count("\n") for text in texts) + 1
     heights = [0.8 + 0.22 * len(differences), 0.8 + (0.1 + 0.17 * lines) * len(rules)]
     with drawing(8, sum(heights)) as figure:
@@ -91,7 +90,8 @@ def _colors(higher: "pd.Series[bool]") -> list[str]:
 
 
 def _shortened(label: str) -> str:
-    return label if len(label) <= 40 else f"{label[:39]}…"
+    """Cut from the middle, since a condition ends with its number."""
+    return label if len(label) <= 44 else f"{label[:24]}…{label[-19:]}"
 
 
 def _name_rows(axes: Axes, labels: Iterable[str]) -> None:

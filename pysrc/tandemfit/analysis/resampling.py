@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier
-from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_consistent_length, check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
 from tandemfit.analysis.labels import feature_labels
+from tandemfit.analysis.pipelines import final_step
 from tandemfit.analysis.spread import alpha_spread, coefficient_spread, root_mean_square
 from tandemfit.estimators import options
 from tandemfit.estimators.inputs import read_features, read_target
@@ -107,9 +107,10 @@ def stability(
     fraction = options.number("fraction", fraction, 0, 1, above=True)
     y = np.asarray(read_target(y))
     check_consistent_length(X, y, groups, sample_weight)
-    given = {"sample_weight": sample_weight}
-    if has_fit_parameter(estimator, "groups"):
-        given["groups"] = groups
+    prefix, last = final_step(estimator)
+    given = {f"{prefix}sample_weight": sample_weight}
+    if has_fit_parameter(last, "groups"):
+        given[f"{prefix}groups"] = groups
     per_row = {name: np.asarray(values) for name, values in given.items() if values is not None}
 
     units, strata = _units(y, groups, is_classifier(estimator))
@@ -164,8 +165,7 @@ class _Tally:
                 self.votes[label] = self.votes.get(label, 0) + (predicted == label)
         if np.size(getattr(model, "coef_", ())) == np.shape(self.X)[1]:
             self.coefs.append(np.ravel(model.coef_))
-        last = model[-1] if isinstance(model, Pipeline) else model
-        if hasattr(last, "alpha_"):
+        if hasattr(last := final_step(model)[1], "alpha_"):
             self.alphas.append(float(last.alpha_))
 
     def _outputs(self, model: Any) -> Floats:

@@ -59,7 +59,7 @@ class Comparison:
 
     @property
     def setting(self) -> str:
-        return f"{self.dataset}, {self.penalty}"
+        return f"{self.dataset} {self.penalty}"
 
     @property
     def percent(self) -> Estimate:
@@ -161,8 +161,8 @@ def answer_speed(comparisons: Sequence[Comparison], folds: int) -> Answer:
         verdict, tone = f"It depends: it runs at {_span(means)} times the speed.", "mixed"
     else:
         verdict, tone = "No clear difference.", "mixed"
-    each = "; ".join(f"{ratio:.1f} on {setting}" for setting, ratio in ratios.items())
-    details = [f"The time of random k-fold over that of stable is {each}."] if ratios else []
+    each = ", ".join(f"{setting} {ratio:.1f}" for setting, ratio in ratios.items())
+    details = [f"The time of random k-fold over that of stable: {each}."] if ratios else []
     if plain := [1 / c.speedup.mean for c in comparisons if c.rival == "least_squares"]:
         details.append(f"Stable takes {_span(plain)} times as long as least squares.")
     return Answer(question, verdict, tone, details)
@@ -176,7 +176,7 @@ def _against(rival: str, comparisons: Sequence[Comparison]) -> str:
     parts = []
     for outcome in ("better", "worse", "unclear"):
         if own := [c for c in comparisons if c.outcome == outcome]:
-            changes = ", ".join(f"{c.dataset} {c.penalty} {c.percent.mean:+.2f}%" for c in own)
+            changes = ", ".join(f"{c.setting} {c.percent.mean:+z.2f}%" for c in own)
             parts.append(f"{outcome.replace('unclear', 'not clearly different')} ({changes})")
     return f"Against {METHODS[rival]}, its test error is {' and '.join(parts)}."
 

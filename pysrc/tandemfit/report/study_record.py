@@ -187,7 +187,6 @@ def _read_csv(path: Path, checksum: str) -> pd.DataFrame:
         dtype={"dataset": str},
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     return table.assign(dataset=table["dataset"].str.removeprefix("'"))
 

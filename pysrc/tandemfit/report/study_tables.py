@@ -42,7 +42,7 @@ def overview(record: StudyRecord, dataset: str) -> Table:
 def differences(dataset: str, comparisons: Sequence[Comparison]) -> Table:
     own = [c for c in comparisons if c.dataset == dataset]
     scale = max((c.rival_error for c in own), default=1.0) or 1.0
-    style = f"+.{max(0, 3 - math.floor(math.log10(scale)))}f" if scale > 1e-4 else "+.2e"
+    style = f"+z.{max(0, 3 - math.floor(math.log10(scale)))}f" if scale > 1e-4 else "+.2e"
     rows = [
         [
             METHODS[c.rival],

@@ -1,0 +1,75 @@
+import os
+import shlex
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tandemfit.cli.main import main
+from tandemfit.report.study_record import load, save
+from tandemfit.study import check
+
+QUICK = ["study", "--repeats", "3", "--alphas", "0.1,40", "--folds", "2", "--group-repeats"]
+SAVED = Path(__file__).parents[1] / "report" / "saved" / "study-1"
+
+
+def tandemfit(folder, *words, **variables):
+    command, environment = [sys.executable, "-m", "tandemfit", *words], {**os.environ, **variables}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def status(*words):
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, words)))
+    return stop.value.code
+
+
+def test_the_wine_study_runs_repeats_and_rebuilds(tmp_path):
+    run, folder = tandemfit(tmp_path, *QUICK), tmp_path / "tandemfit-study"
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert "6 of 6 repetitions" in run.stderr
+    assert "least squares" in run.stdout
+    first = pd.read_csv(folder / "results.csv")
+    assert first.groupby("dataset").size().to_dict() == {"red": 27, "white": 27}
+    assert first["test_mse"].between(0.3, 0.8).all()
+
+    again = tandemfit(tmp_path, *shlex.split(load(folder).run.command)[1:], JULIA_NUM_THREADS="1")
+    assert again.returncode == 0
+    assert "will replace" in again.stderr
+    assert pd.read_csv(folder / "results.csv")["test_mse"].equals(first["test_mse"])
+
+    page = (folder / "report.html").read_text()
+    (folder / "report.html").unlink()
+    assert tandemfit(tmp_path, "report", folder, TANDEMFIT_JULIA="/no/julia").returncode == 0
+    assert (folder / "report.html").read_text() == page
+
+
+def test_a_disagreement_exits_with_1(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(check, "RECOMPUTED_TOLERANCE", -1.0)
+    assert status("study", "--repeats", 1, "--alphas", 1, "--folds", 2, "--out", tmp_path) == 1
+    assert "Disagreement with NumPy on red" in capsys.readouterr().out
+
+
+def test_a_saved_failure_exits_with_1(tmp_path):
+    record = load(SAVED)
+    errors = record.results["test_mse"].mask(record.results.index == 0)
+    save(replace(record, results=record.results.assign(test_mse=errors)), tmp_path)
+    assert status("report", tmp_path) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["study", "--alphas", "many"], "--alphas must be"),
+        (["study", "--repeats", "0"], "repeats must be"),
+        (["report", "."], "no study.json"),
+    ],
+)
+def test_bad_input_exits_with_2(tmp_path, monkeypatch, capsys, words, message):
+    monkeypatch.chdir(tmp_path)
+    assert status(*words) == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
