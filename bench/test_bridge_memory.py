@@ -8,6 +8,7 @@ import pytest
 from tandemfit import bridge
 
 psutil = pytest.importorskip("psutil")
+pytestmark = pytest.mark.audit
 
 KERNELS = Path(__file__).with_name("bridge_kernels.jl")
 MEGABYTE = 1e6

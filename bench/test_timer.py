@@ -7,6 +7,8 @@ import pytest
 
 from tandemfit.parity import time_rivals
 
+pytestmark = pytest.mark.audit
+
 work = functools.partial(math.fsum, [math.sin(index) for index in range(2000)])
 
 

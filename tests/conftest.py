@@ -42,3 +42,8 @@ def pytest_make_collect_report(collector):
 @pytest.fixture(params=["worker", pytest.param("juliacall", marks=pytest.mark.juliacall)])
 def transport(request):
     return request.param
+
+
+@pytest.fixture(params=["julia", "numpy", pytest.param("jump", marks=pytest.mark.jump)])
+def backend(request):
+    return request.param

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tandemfit import datasets as datasets
+    from tandemfit.analysis import hardest_subpopulation as hardest_subpopulation
+    from tandemfit.analysis import stability as stability
     from tandemfit.bridge import BackendUnavailable as BackendUnavailable
     from tandemfit.bridge import JuliaError as JuliaError
     from tandemfit.bridge import JuliaFunction as JuliaFunction
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from tandemfit.methods.outcome import SeparationWarning as SeparationWarning
     from tandemfit.methods.outcome import SolveError as SolveError
     from tandemfit.parity import compare as compare
+    from tandemfit.study import run_study as run_study
 
 __version__ = "0.1.0"
 
@@ -36,6 +39,9 @@ _HOMES = {
     "StableSubsetRegressor": "estimators.subset",
     "stable_path": "estimators.path",
     "compare": "parity",
+    "hardest_subpopulation": "analysis",
+    "run_study": "study",
+    "stability": "analysis",
 }
 __all__ = [*_HOMES, "datasets"]
 

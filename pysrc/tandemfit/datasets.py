@@ -16,5 +16,5 @@ def load_wine(color: str) -> tuple[pd.DataFrame, "pd.Series[int]"]:
     if color not in WINES:
         raise ValueError(f"color must be 'red' or 'white', not {color!r}")
     with (files("tandemfit.data") / "wine" / f"winequality-{color}.csv").open("rb") as file:
-        table = pd.read_csv(file, sep=";", float_precision="round_trip")
+        table = pd.read_csv(file, sep=";")
     return table.drop(columns="quality").copy(), table["quality"]

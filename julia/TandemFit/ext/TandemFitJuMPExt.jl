@@ -81,6 +81,8 @@ function optimizer_for(problem::Problem, settings::StableSettings)
         "tol_gap_abs" => accuracy / 100,
         "tol_gap_rel" => accuracy,
         "tol_feas" => accuracy,
+        "tol_infeas_rel" => 0.0, # the model is always feasible, whatever an outlier suggests
+        "reduced_tol_infeas_rel" => 0.0,
         "max_iter" => settings.max_iterations,
     )
 end

@@ -38,17 +38,17 @@ def _from_julia_servers(prefix: Path) -> None:
     installer.install_julia(installer.best_julia_version(versions)[1], str(prefix))
 
 
-def _from_conda_forge(prefix: Path) -> None:
+def from_conda_forge(prefix: Path, series: str = NEWEST_SERIES) -> None:
     import rattler
 
     channel = os.environ.get("TANDEMFIT_CONDA_CHANNEL") or "conda-forge"
-    downloads = home() / "downloads"
+    downloads = prefix.parent / "downloads"
 
     async def install() -> None:
         client = rattler.Client.default_client()
         records = await rattler.solve(
             [channel],
-            [f"julia {NEWEST_SERIES}.*"],
+            [f"julia {series}.*"],
             gateway=rattler.Gateway(cache_dir=downloads / "index", client=client),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
@@ -66,7 +66,7 @@ def _from_conda_forge(prefix: Path) -> None:
 
 
 def _install(prefix: Path) -> bool:
-    sources: dict[str, Callable[[Path], None]] = {"conda-forge": _from_conda_forge}
+    sources: dict[str, Callable[[Path], None]] = {"conda-forge": from_conda_forge}
     if not conda_forge_only():
         sources = {"Julia's own servers": _from_julia_servers, **sources}
     print(f"tandemfit: no suitable Julia was found. Installing one in {prefix}, once.")

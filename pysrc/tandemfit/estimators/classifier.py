@@ -97,7 +97,8 @@ class StableClassifier(ClassifierMixin, StableModel):
             result = certify(objective, replace(fit, coef=0 * fit.coef, intercept=0.0))
             warnings.warn(
                 f"on the hardest {settings.train_fraction:.0%} of the rows no rule beats a coin "
-                "toss, so the optimal coefficients are all zero; raise train_fraction or lower alpha",
+                "toss, so the optimal coefficients are all zero; raise train_fraction or lower "
+                "alpha",
                 stacklevel=2,
             )
         self._keep(training, result)

@@ -44,7 +44,7 @@ def read_training(X: Any, y: Any, sample_weight: Any, centered: bool) -> Trainin
     names = column_names(X)
     features, target = read_features(X), _numbers(read_target(y), "y")
     _require_length(target, "y", len(features))
-    require_usable(target, "y")
+    require_usable(target, "y", visible=True)
     sample, kept = Sample(features, target), None
     if sample_weight is not None:
         sample = Sample(features, target, _read_weights(sample_weight, len(target)))

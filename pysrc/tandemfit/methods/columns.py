@@ -88,11 +88,8 @@ class Columns:
 
     def _require_visible(self, names: Sequence[str] | None) -> None:
         for column in np.flatnonzero(self.deviation < 1 / LARGEST).tolist():
-            if 0 < np.ptp(self._sample.X[:, column]) < 1 / LARGEST:
-                raise ValueError(
-                    f"column {column if names is None else repr(names[column])} of X varies by "
-                    f"less than {1 / LARGEST:g}, which is too small to square; change its unit"
-                )
+            label = f"column {column if names is None else repr(names[column])} of X"
+            require_usable(self._sample.X[:, column], label, visible=True)
 
     def _try_cholesky(self, gram: Floats) -> Floats | None:
         correlation = gram * self._factor * self._factor[:, None]

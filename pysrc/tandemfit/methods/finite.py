@@ -20,8 +20,17 @@ def first_place(wrong: Mask, names: Sequence[str] | None = None) -> str:
     return f"{place} (counting from 0)" + (f", and in {others:,} more places" if others else "")
 
 
-def require_usable(values: Floats, label: str, names: Sequence[str] | None = None) -> None:
-    if values.min() >= -LARGEST and values.max() <= LARGEST:
+def require_usable(
+    values: Floats, label: str, names: Sequence[str] | None = None, visible: bool = False
+) -> None:
+    """Require finite values that can be squared; if `visible`, differences that can be, too."""
+    low, high = values.min(), values.max()
+    if low >= -LARGEST and high <= LARGEST:
+        if visible and 0 < high - low < 1 / LARGEST:
+            raise ValueError(
+                f"{label} varies by less than {1 / LARGEST:g}, which is too small to square; "
+                "change its unit"
+            )
         return
     for what, wrong in (
         ("NaN", np.isnan(values)),

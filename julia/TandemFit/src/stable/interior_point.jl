@@ -39,12 +39,17 @@ function center_start!(work::Workspace, problem::Problem, point::Vector{Float64}
     # The least slack s solves μ / s + μ / (s + apart) = total, in a form that does not cancel.
     least(total, apart) = (c = μ / total; c + c^2 / (apart / 2 + sqrt(apart^2 / 4 + c^2)))
     multiply_rows!(residual, problem, point)
-    @inbounds for i in 1:m
-        residual[i] = problem.target[i] - residual[i]
+    residual .= problem.target .- residual
+    # A curved loss is positive anyway, and a bound at zero would cut its Newton steps short.
+    below = is_linear(problem.loss) ?
+        0.0 :
+        100maximum(r -> loss_terms(problem.loss, r)[1], residual)
+    @inbounds @simd ivdep for i in 1:m
         g, slope[i], curvature[i] = loss_terms(problem.loss, residual[i])
-        excess = max(g, ρ * g) - θ
+        second = ρ * g - below
+        excess = max(g, second) - θ
         top, extra = max(excess, 0.0), least(problem.weight[i], abs(excess))
-        s0, s1, s2 = top + extra, top - (g - θ) + extra, top - (ρ * g - θ) + extra
+        s0, s1, s2 = top + extra, top - (g - θ) + extra, top - (second - θ) + extra
         slack[i], slack[m + i], slack[2m + i] = s0, s1, s2
         z0, z1, z2 = 1 / s0, 1 / s1, 1 / s2
         scale = problem.weight[i] / (z0 + z1 + z2)
@@ -67,7 +72,7 @@ function iterate!(
     limit::Int,
 )
     point = solution.point
-    orthogonal, conditioning, waited = false, 1.0, 0
+    orthogonal, conditioning, waited, jammed = false, 1.0, 0, false
     solution.status = iteration_limit
     for iteration in 0:limit
         gap = complementarity(work, 0.0, 0.0)
@@ -83,13 +88,15 @@ function iterate!(
         scale!(work, problem, point)
         if iteration == 0
             pivot = factor_first!(work, problem)
-            orthogonal, conditioning = pivot < FIRST_PIVOT, min(1.0, 10sqrt(pivot))
+            orthogonal, conditioning = pivot < FIRST_PIVOT, sqrt(pivot)
         elseif orthogonal || factor_normal_equations!(work, problem) < LATER_PIVOT
             orthogonal = true
-            factor_orthogonally!(work, problem, 1.0e-20conditioning^2)
+            factor_orthogonally!(work, problem, 1.0e-18min(conditioning, 0.1)^2)
         end
-        # Closing the gap further than is asked only makes the equations harder.
-        primal, dual = predict_and_correct!(work, problem, point, gap, goal / 50, orthogonal)
+        # Closing the gap further than is asked only makes the equations harder. And a curved loss
+        # allows only short steps once the gap has closed too early, so then it is opened again.
+        least = jammed ? 3gap : goal / 50
+        primal, dual = predict_and_correct!(work, problem, point, gap, least, orthogonal)
         if !(isfinite(sum(work.step)) && primal + dual > 1.0e-10)
             solution.status = stalled
             break
@@ -98,7 +105,7 @@ function iterate!(
         if gap < 1.0e-6objective && any(>(0), problem.penalty.l2)
             primal = dual = min(primal, dual)
         end
-        advance!(work, problem, point, primal, dual, gap)
+        jammed = advance!(work, problem, point, primal, dual, gap) < 0.1 && !is_linear(problem.loss)
         solution.iterations += 1
     end
     read_duals!(solution, work, problem)
@@ -143,6 +150,7 @@ function predict_and_correct!(
     return min(fraction * primal, 1.0), min(fraction * dual, 1.0)
 end
 
+"Take as much of the step as is safe, and return how much."
 function advance!(work::Workspace, problem::Problem, point::Vector{Float64}, primal, dual, gap)
     (; slack, multiplier, slack_step, multiplier_step) = work
     if !is_linear(problem.loss)
@@ -154,7 +162,7 @@ function advance!(work::Workspace, problem::Problem, point::Vector{Float64}, pri
     end
     point .+= primal .* work.step
     is_linear(problem.loss) || absorb_rises!(work, primal)
-    return nothing
+    return primal
 end
 
 "Solve from a point that may be far off: choose its threshold and `μ` from its losses."

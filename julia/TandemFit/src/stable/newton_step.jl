@@ -20,8 +20,8 @@ function scale!(work::Workspace, problem::Problem, point::Vector{Float64})
         d0, d1, d2 = ratios(work, i, m)
         inverse = inverse_total[i] = 1 / (d0 + d1 + d2)
         first, second, both = d0 * d1 * inverse, d0 * d2 * inverse, d1 * d2 * inverse
-        bend = multiplier[m + i] * curvature[i]
-        own = slope[i]^2 * (first + ρ^2 * second + (1 - ρ)^2 * both) + bend + 1.0e-200
+        bend = multiplier[m + i] * curvature[i] + 1.0e-200
+        own = slope[i]^2 * (first + ρ^2 * second + (1 - ρ)^2 * both) + bend
         inverse_root = 1 / sqrt(own)
         row_factor[i] = own * inverse_root
         row_work[i] = slope[i] * (first + ρ * second) * inverse_root

@@ -58,11 +58,16 @@ function imbalance!(work::Workspace, solution::Solution, problem::Problem, force
         left[j] -= work.multiplier[above] - work.multiplier[below]
     end
     left[end] = (sum(solution.share) - k) * force / k
-    return maximum(eachindex(left)) do j
-        # A column that was set aside for repeating others is balanced only to within its noise.
-        rounding = force * (work.free[j] ? 4.0e-15 : 10maximum(noise)) + 1.0e-15penalty.l1[j]
-        free[j] ? abs(left[j]) - rounding : 0.0
+    largest = noisiest = 0.0
+    for value in noise
+        noisiest = max(noisiest, value)
     end
+    for j in eachindex(left)
+        # A column that was set aside for repeating others is balanced only to within its noise.
+        rounding = force * (work.free[j] ? 4.0e-15 : 10noisiest) + 1.0e-15penalty.l1[j]
+        free[j] && (largest = max(largest, abs(left[j]) - rounding))
+    end
+    return largest
 end
 
 """

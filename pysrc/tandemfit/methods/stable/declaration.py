@@ -18,7 +18,7 @@ from tandemfit.reference.sample import Floats, Fold, Sample, Status
 from tandemfit.reference.stable.problem import Loss, Settings
 
 # A gap g leaves ridge coefficients, and so validation errors, uncertain to about √g.
-VALIDATION_TOLERANCE = 1e-5
+VALIDATION_TOLERANCE = 1e-9**0.5
 
 
 @dataclass(frozen=True)

@@ -42,10 +42,14 @@ def certify(objective: Objective, fit: Fit) -> StableFit:
     moved = float(objective.columns.center @ (fit.coef - coef))
     scored = objective.score(coef, fit.intercept + moved)
     gap = objective.gap(scored, multipliers)
-    if not gap <= tolerance and coef is not fit.coef:
-        untidy = objective.score(fit.coef, fit.intercept)
-        if (untidy_gap := objective.gap(untidy, multipliers)) < gap:
-            scored, gap = untidy, untidy_gap
+    if not gap <= tolerance:
+        # Tidying may have done harm. And a constant target has an exact fit, of which no other
+        # comes within any relative gap.
+        constant = objective.sample.y[0] * objective.settings.intercept
+        for rule in ((fit.coef, fit.intercept), (np.zeros(len(coef)), constant)):
+            other = objective.score(*rule)
+            if other.objective < scored.objective:
+                scored, gap = other, objective.gap(other, multipliers)
     status = fit.status
     if status in (Status.OPTIMAL, Status.STALLED):  # a solver that hit a limit is never optimal
         status = Status.OPTIMAL if gap <= tolerance else Status.STALLED

@@ -38,6 +38,9 @@ class Problem:
         """With k = n every θ below the least loss is optimal, so θ stays at zero."""
         return self.k < len(self.target) * (1 - 1e-13)
 
+    def penalty(self, v: Floats) -> float:
+        return float(self.l1 @ np.abs(v) + self.l2 @ v**2)
+
     def start(self) -> Floats:
         """Zero; but for squared loss a ridge fit, since an exact fit is otherwise slow to reach."""
         v = np.zeros(self.Z.shape[1])
@@ -113,8 +116,11 @@ class Iterate:
         g, self.slope, self.curvature = problem.loss_terms(self.point[:-1])
         losses, share = np.maximum(g, problem.mirror * g), problem.k / len(g)
         theta = self.point[-1] = np.quantile(losses, 1 - share) if problem.has_threshold else 0.0
-        mu = (losses.mean() or 1e-30) * np.clip(share, 1e-3, 0.25)
-        terms = np.array([0 * g, g - theta, problem.mirror * g - theta])
+        penalty = problem.penalty(self.point[:-1])
+        mu = (losses.mean() + penalty / len(g) or 1e-30) * np.clip(share, 1e-3, 0.25)
+        # A curved loss is positive anyway, and a bound at zero would cut its Newton steps short.
+        second = problem.mirror * g if problem.loss.is_linear else np.full_like(g, -100 * g.max())
+        terms = np.array([0 * g, g - theta, second - theta])
         self.rows = Epigraph.centered(problem.weight, terms, mu)
         v = self.point[self.lasso]
         self.bounds = Epigraph.centered(problem.l1[self.lasso], np.array([v, -v]), mu)
@@ -124,9 +130,9 @@ class Iterate:
         return float(sum(np.vdot(part.slack, part.multiplier) for part in self.parts))
 
     def objective(self) -> float:
-        problem, v = self.problem, self.point[:-1]
+        problem = self.problem
         losses = problem.k * self.point[-1] + problem.weight @ self.rows.slack[0]
-        return float(losses + problem.l1 @ np.abs(v) + problem.l2 @ v**2)
+        return float(losses + problem.penalty(self.point[:-1]))
 
     def duals(self, rows: Floats) -> tuple[Floats, Floats]:
         """Each row's dual and share, from its three multipliers."""
@@ -147,9 +153,9 @@ class Iterate:
         problem, mirror = self.problem, self.problem.mirror
         d0, d1, d2 = self.rows.ratio
         first, second, both = np.array([d0 * d1, d0 * d2, d1 * d2]) / (d0 + d1 + d2)
-        bend = self.rows.multiplier[1] * self.curvature
+        bend = self.rows.multiplier[1] * self.curvature + 1e-200
         own = self.slope**2 * (first + mirror**2 * second + (1 - mirror) ** 2 * both) + bend
-        root = np.sqrt(own + 1e-200)
+        root = np.sqrt(own)
         cross = self.slope * (first + mirror * second) / root * problem.has_threshold
         A = np.column_stack([problem.Z * root[:, None], cross])
         determinant = (self.slope * (1 - mirror)) ** 2 * d0 * both + bend * (first + second)
@@ -162,11 +168,11 @@ class Iterate:
         self.damping = np.zeros_like(diagonal)
         if failed or (R.diagonal() ** 2 < 1e-9 * hessian.diagonal()).any():
             # QR does not square the condition. Damping bounds steps along a flat optimum.
-            self.damping = (1e-20 * self.conditioning**2 + 1e-28) * hessian.diagonal()
+            self.damping = (1e-18 * self.conditioning**2 + 1e-28) * hessian.diagonal()
             diagonal += self.damping
             R = np.linalg.qr(np.vstack([A, np.diag(np.sqrt(diagonal))]), mode="r")
         pivots = np.abs(R.diagonal()) / np.sqrt(hessian.diagonal())
-        self.conditioning = self.conditioning or min(1.0, 10 * pivots.min())
+        self.conditioning = self.conditioning or min(0.1, pivots.min())
         return np.asarray(R)
 
     def follow(self, pulls: list[Floats], step: Floats) -> Direction:
@@ -216,7 +222,8 @@ class Iterate:
         trust = min(1.0, 4 * primal, 4 * dual)  # a blocked predictor says little of the whole step
         return self.direction(R, [(aim - trust * ds * dz) / p.slack for p, ds, dz in moves], 2)
 
-    def advance(self, direction: Direction) -> None:
+    def advance(self, direction: Direction) -> float:
+        """Take as much of the step as is safe, and return how much."""
         primal, dual = self.lengths(direction, 0.995)
         if self.problem.l2.any():  # unequal steps would leave the ridge's force unbalanced
             primal = dual = min(primal, dual)
@@ -228,6 +235,7 @@ class Iterate:
         self.point += primal * direction.point
         for part, new in zip(self.parts, direction.multipliers, strict=True):
             part.multiplier += dual * (new - part.multiplier)
+        return primal
 
     def advance_on_curve(self, direction: Direction, length: float) -> float:
         """Move the rows' slacks, which take up the loss's rise above its tangent.
@@ -279,7 +287,7 @@ class Iterate:
 
 def interior_point(problem: Problem, tolerance: float, limit: int) -> tuple[Iterate, Status, int]:
     """The last iterate, how the solve ended, and the number of iterations."""
-    iterate, waited = Iterate(problem), 0
+    iterate, waited, jammed = Iterate(problem), 0, False
     for iteration in range(limit + 1):
         # A gross outlier inflates the objective, so it counts only up to 100 typical losses a row.
         goal = 0.05 * tolerance * min(iterate.objective(), 100 * problem.k) + iterate.rounding()
@@ -289,8 +297,9 @@ def interior_point(problem: Problem, tolerance: float, limit: int) -> tuple[Iter
             waited += 1
         if iteration == limit:
             break
-        direction = iterate.predict_and_correct(goal / 50)
+        # A curved loss allows only short steps once the gap has closed too early, so reopen it.
+        direction = iterate.predict_and_correct(3 * iterate.gap() if jammed else goal / 50)
         if waited > 12 or not np.isfinite(direction.point).all():
             return iterate, Status.STALLED, iteration
-        iterate.advance(direction)
+        jammed = iterate.advance(direction) < 0.1 and not problem.loss.is_linear
     return iterate, Status.ITERATION_LIMIT, limit

@@ -1,0 +1,11 @@
+using LinearAlgebra
+using Random
+using TandemFit
+using Test
+
+const T = TandemFit
+
+@testset "TandemFit" begin
+    include("triangular.jl")
+    include("stable.jl")
+end
