@@ -17,7 +17,7 @@ spread(merged::MergedRows, values::Vector{Float64}, unit::Float64) = view(values
 "Merge the copies of each row, or return `nothing` if that would not leave at most a third."
 function merge_repeated_rows(sample::Sample)
     n = length(sample.y)
-    n >= 8192 || return nothing
+    n >= 1024 || return nothing
     return merge_repeated_rows(sample.X, sample.y, sample.weight)
 end
 

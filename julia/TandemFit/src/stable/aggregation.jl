@@ -43,7 +43,7 @@ function assign_groups!(aggregation::Aggregation, pilot::Pilot, width::Float64, 
     end
     empty!(singles)
     resize!(position, BELOW + 2buckets)
-    @inbounds for i in band_rows(pilot, width, Inf)
+    @inbounds for i in band_rows(pilot, width)
         if buckets == 0 || closeness[i] < 0.2
             group[i] = SINGLE
             push!(singles, i)
@@ -55,13 +55,9 @@ function assign_groups!(aggregation::Aggregation, pilot::Pilot, width::Float64, 
     return aggregation
 end
 
-"Let every row above the pilot's threshold, or within `width` below it, stand alone."
-function single_out_top!(aggregation::Aggregation, pilot::Pilot, width::Float64)
-    (; group, singles, position) = aggregation
-    θ = pilot.point[end]
-    group .= ifelse.(kink_distance.(Ref(pilot), eachindex(group), θ) .>= -width, SINGLE, INSIDE)
-    append!(empty!(singles), findall(==(SINGLE), group))
-    resize!(position, INSIDE)
+function single_out!(aggregation::Aggregation, rows)
+    aggregation.group[rows] .= SINGLE
+    append!(aggregation.singles, rows)
     return aggregation
 end
 

@@ -176,7 +176,7 @@ function solve_from_afar!(solution::Solution, work::Workspace, problem::Problem,
         g = loss_terms(loss, target[i] - losses[i])[1]
         losses[i] = max(g, mirror(loss) * g)
     end
-    total = sum(weight)
+    total = max(sum(i -> weight[i] * (losses[i] > 0), 1:m), k)
     typical = (dot(weight, losses) + penalty_value(problem.penalty, solution.point)) / total
     rank = clamp(round(Int, m * k / total), 1, m)
     solution.point[end] = problem.free[end] ? partialsort!(losses, m + 1 - rank) : 0.0

@@ -14,6 +14,7 @@ mutable struct Pilot
     const residual::Vector{Float64}
     const closeness::Vector{Float64} # a typical row's norm over this row's
     const row_work::Vector{Float64}
+    const found::Vector{Int}
     const model::QuadraticModel
     const block::Matrix{Float64}
     const multiplier::Vector{Float64}
@@ -40,6 +41,7 @@ function Pilot(design::Design, loss::Loss)
         similar(closeness),
         closeness,
         similar(closeness),
+        Vector{Int}(undef, n),
         QuadraticModel(order),
         Matrix{Float64}(undef, BLOCK_ROWS, order),
         zeros(BLOCK_ROWS),
@@ -86,9 +88,10 @@ function start!(pilot::Pilot, loss::Loss, penalty::Penalty)
 end
 
 """
-    descend!(pilot, penalty, target) -> whether the band came down to about `target` rows
+    descend!(pilot, penalty, target) -> Symbol
 
-Rows that tie at θ never leave the band, so it also stops once narrowing has ceased to help.
+The outcome is `:narrow` once the band holds about `target` rows, `:tied` if narrowing has ceased to
+help because rows tie at θ, and `:lost` if the steps do not settle.
 """
 function descend!(pilot::Pilot, penalty::Penalty, target::Float64)
     penalty = scaled(penalty, pilot.k / pilot.design.k)
@@ -100,18 +103,20 @@ function descend!(pilot::Pilot, penalty::Penalty, target::Float64)
         if count < target / 3
             pilot.width *= clamp(0.6target / count, 2, 5)
         elseif count <= 1.6target
-            movement < 0.25 && return true
+            movement < 0.25 && return :narrow
         elseif movement < 0.6
             shrink = clamp(max(target / count, movement), 0.2, 0.5)
             tied = count > 0.75settled || 3band_count(pilot, shrink * pilot.width) < shrink * count
             tied && movement > 0.3 && continue
-            tied && leapt && return false
+            if tied && (leapt || pilot.width < 1.0e-7)
+                movement < 0.1 ? (return :tied) : continue
+            end
             # Tied rows keep their place in the band, so the fit moves in line with the width.
             tied ? newton_step!(pilot, penalty, target, 0.04) : (pilot.width *= shrink)
             settled, leapt = Float64(count), tied
         end
     end
-    return pilot.count <= 1.6target
+    return pilot.count <= 1.6target ? :narrow : :lost
 end
 
 function band_count(pilot::Pilot, width::Float64)
@@ -242,28 +247,34 @@ function smoothed_gradient!(pilot::Pilot, shrink::Float64)
     pilot.count = Int(sums[p + 3])
 end
 
-"""
-The rows within `width` of a kink. With `rate < 1`, an even sample of them in which a row's chance
-is `rate / closeness`, so that rare and distant rows are kept.
-"""
-function band_rows(pilot::Pilot, width::Float64, rate::Float64)
-    θ = pilot.point[end]
+"The rows for which `wanted(row)` holds, in order."
+function rows_where(wanted::F, pilot::Pilot) where {F}
+    found = pilot.found
     return reduce_chunks(append!, Vector{Int}, pilot.design.chunks) do rows
-        found, count = Vector{Int}(undef, length(rows) + 1), 0
+        next = first(rows)
         @inbounds for i in rows
-            found[count + 1] = i
-            count += abs(kink_distance(pilot, i, θ)) < width
+            found[next] = i
+            next += wanted(i)
         end
-        isfinite(rate) || return resize!(found, count)
-        kept, credit = 0, 0.5
-        @inbounds for i in view(found, 1:count)
-            credit += min(rate / pilot.closeness[i], 1.0)
-            found[kept + 1] = i
-            kept += credit >= 1
-            credit -= credit >= 1
-        end
-        resize!(found, kept)
+        found[first(rows):(next - 1)]
     end
+end
+
+function band_rows(pilot::Pilot, width::Float64)
+    θ = pilot.point[end]
+    return rows_where(i -> abs(kink_distance(pilot, i, θ)) < width, pilot)
+end
+
+"Keep an even sample in which a row's chance is `rate / closeness`, so that distant rows stay."
+function thin!(rows::Vector{Int}, closeness::Vector{Float64}, rate::Float64)
+    kept, credit = 0, 0.5
+    @inbounds for i in rows
+        credit += min(rate / closeness[i], 1.0)
+        rows[kept + 1] = i
+        kept += credit >= 1
+        credit -= credit >= 1
+    end
+    return resize!(rows, kept)
 end
 
 "Set the model's Hessian, and return the total curvature of the band."
@@ -272,7 +283,8 @@ function smoothed_hessian!(pilot::Pilot, target::Float64)
     hessian, θ = fill!(pilot.model.hessian, 0.0), pilot.point[end]
     most = max(WHOLE_BAND, 2target)
     rate = pilot.count <= most ? Inf : most / pilot.count
-    band = band_rows(pilot, width, rate)
+    band = band_rows(pilot, width)
+    isfinite(rate) && thin!(band, closeness, rate)
     total = overlap = 0.0
     for rows in Iterators.partition(band, BLOCK_ROWS)
         @inbounds for (r, i) in enumerate(rows)

@@ -35,58 +35,90 @@ function solve_by_screening!(solution::Solution, screen::Screen, work::Workspace
     resize!(solution.dual, row_count(design))
     resize!(solution.share, row_count(design))
     pilot.width == 0 && start!(pilot, settings.loss, penalty)
-    target, reach, buckets = band_target(design), 1.0, 4length(design.free)
-    for _ in 1:6
-        narrowed = descend!(pilot, penalty, target)
-        μ = 0.1pilot.width
-        if pilot.k > design.k
-            # too few hardest rows to smooth over: take all that are near the top
-            single_out_top!(aggregation, pilot, (reach - 1) * pilot.width)
-            reach *= 2
-        elseif narrowed
+    pilot.k > design.k && return solve_from_the_top!(solution, screen, work, penalty, settings)
+    target, reach = band_target(design), 1.0
+    buckets = ceil(Int, singles_target(design, target))
+    for _ in 1:5
+        outcome = descend!(pilot, penalty, target)
+        outcome == :lost && break
+        μ, tolerance = 0.1pilot.width, settings.tolerance
+        if outcome == :narrow
             width = reach * pilot.width * singles_target(design, pilot.count) / max(pilot.count, 1)
             assign_groups!(aggregation, pilot, width, 0)
             reach *= 3
         else
-            assign_groups!(aggregation, pilot, 1.5pilot.width, buckets)
+            assign_groups!(aggregation, pilot, 2pilot.width, buckets)
             μ *= max(1, pilot.count / buckets)
-            buckets *= 2
+            tolerance /= 100 # the means of buckets lie close together, and hold the fit loosely
+            buckets *= 3
         end
-        2length(aggregation.singles) > row_count(design) && break
-        refine!(solution, screen, work, penalty, μ, settings) && break
+        2max(length(aggregation.singles), length(aggregation.position)) > row_count(design) && break
+        for _ in 1:8
+            problem = smaller_problem!(aggregation, design, settings.loss, penalty)
+            copyto!(screen.small.point, pilot.point)
+            # A solve that takes long is far from the pilot, and would fail the check anyway.
+            interior_point!(
+                screen.small,
+                work,
+                problem,
+                μ,
+                tolerance,
+                min(settings.max_iterations, 50),
+            )
+            wrong = check_rows!(solution, screen, penalty, settings)
+            solution.status == optimal && return solution
+            0 < length(wrong) <= 2row_count(problem) || break
+            single_out!(aggregation, wrong)
+        end
     end
     return solution
 end
 
-"Solve the smaller problem and check every row, singling out the wrong ones while they are few."
-function refine!(solution::Solution, screen::Screen, work::Workspace, penalty::Penalty, μ, settings)
+"""
+With too few hardest rows to smooth over, the pilot fits a larger `k`. Solve on the rows that it
+finds hardest, and keep adding the worst of those that turn out to be missing.
+"""
+function solve_from_the_top!(solution::Solution, screen::Screen, work::Workspace, penalty, settings)
+    (; pilot, aggregation, small) = screen
+    design, target = pilot.design, band_target(pilot.design)
+    descend!(pilot, penalty, target)
+    batch = ceil(Int, min(1.5design.k + singles_target(design, target), row_count(design) / 3))
+    hardness = map(r -> pilot.mirrored ? abs(r) : r, pilot.residual)
+    resize!(aggregation.position, INSIDE)
+    fill!(aggregation.group, INSIDE)
+    empty!(aggregation.singles)
+    wrong = partialsortperm(hardness, 1:batch; rev = true)
+    copyto!(small.point, pilot.point)
+    while !isempty(wrong) && 2length(aggregation.singles) < row_count(design)
+        single_out!(aggregation, wrong)
+        problem = smaller_problem!(aggregation, design, settings.loss, penalty)
+        solve_from_afar!(small, work, problem, settings)
+        wrong = check_rows!(solution, screen, penalty, settings)
+        batch = max(batch, length(aggregation.singles) ÷ 2)
+        length(wrong) > batch &&
+            (wrong = partialsort!(wrong, 1:batch; by = i -> -solution.share[i]))
+    end
+    return solution
+end
+
+"""
+Check the smaller problem's solution on every row. If it holds, it becomes `solution`; otherwise
+return the rows that are in the wrong group, with their parts of the gap in `solution.share`.
+"""
+function check_rows!(solution::Solution, screen::Screen, penalty::Penalty, settings)
     (; pilot, aggregation, small) = screen
     design, residual = pilot.design, pilot.row_work
-    for _ in 1:8
-        problem = smaller_problem!(aggregation, design, settings.loss, penalty)
-        copyto!(small.point, pilot.point)
-        small.iterations = 0
-        # A smaller problem that takes long is far from the pilot, and would fail the check anyway.
-        limit = min(settings.max_iterations, 50)
-        interior_point!(small, work, problem, μ, settings.tolerance, limit)
-        solution.iterations += small.iterations
-        small.status == optimal || return false
-
-        residuals!(residual, design, small.point)
-        excess, gap = spread_duals!(solution, small, aggregation, design, residual, pilot.mirrored)
-        objective = design.k * small.point[end] + excess + penalty_value(penalty, small.point)
-        rounding = eps() * design.k * residual_magnitude(design, small.point)
-        allowed = 4allowed_gap(objective, design.k, settings.tolerance) + rounding
-        if gap <= allowed
-            copyto!(solution.point, small.point)
-            solution.status = optimal
-            solution.gap = small.gap + max(gap - rounding, 0.0) / max(objective, floatmin())
-            return true
-        end
-        wrong = findall(>(allowed / row_count(design)), solution.share)
-        0 < length(wrong) <= 2row_count(problem) || return false
-        aggregation.group[wrong] .= SINGLE
-        append!(aggregation.singles, wrong)
-    end
-    return false
+    solution.iterations += small.iterations
+    small.iterations = 0
+    small.status == optimal || return Int[]
+    residuals!(residual, design, small.point)
+    excess, gap = spread_duals!(solution, small, aggregation, design, residual, pilot.mirrored)
+    objective = design.k * small.point[end] + excess + penalty_value(penalty, small.point)
+    rounding = eps() * design.k * residual_magnitude(design, small.point)
+    allowed = 4allowed_gap(objective, design.k, settings.tolerance) + rounding
+    gap <= allowed || return rows_where(i -> solution.share[i] * length(residual) > allowed, pilot)
+    copyto!(solution.point, small.point)
+    solution.status = optimal
+    solution.gap = small.gap + max(gap - rounding, 0.0) / max(objective, floatmin())
+    return Int[]
 end
