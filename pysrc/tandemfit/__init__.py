@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from tandemfit.estimators.classifier import StableClassifier as StableClassifier
     from tandemfit.estimators.cross_validated import RandomizedRegressorCV as RandomizedRegressorCV
     from tandemfit.estimators.cross_validated import StableRegressorCV as StableRegressorCV
+    from tandemfit.estimators.glm import GLMRegressor as GLMRegressor
+    from tandemfit.estimators.glm import LogisticClassifier as LogisticClassifier
+    from tandemfit.estimators.linear.regressor import LinearRegressor as LinearRegressor
     from tandemfit.estimators.path import stable_path as stable_path
     from tandemfit.estimators.stable import StableRegressor as StableRegressor
     from tandemfit.estimators.subset import StableSubsetRegressor as StableSubsetRegressor
@@ -25,8 +28,11 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "BackendUnavailable": "bridge",
+    "GLMRegressor": "estimators.glm",
     "JuliaError": "bridge",
     "JuliaFunction": "bridge",
+    "LinearRegressor": "estimators.linear.regressor",
+    "LogisticClassifier": "estimators.glm",
     "RandomizedRegressorCV": "estimators.cross_validated",
     "SeparationWarning": "methods.outcome",
     "SolveError": "methods.outcome",

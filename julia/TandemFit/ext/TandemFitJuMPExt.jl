@@ -2,7 +2,7 @@
 module TandemFitJuMPExt
 
 using JuMP
-using TandemFit: Problem, Solution, StableSettings, TandemFit
+using TandemFit: Linear, Problem, Solution, StableSettings, TandemFit
 import Clarabel
 import HiGHS
 
@@ -85,16 +85,20 @@ function optimizer_for(problem::Problem, settings::StableSettings)
     )
 end
 
-"Optimise, and copy the status, and the point if there is one, into `solution`."
-function solve!(solution::Solution, model::Model, started::UInt64)
-    optimize!(model)
-    solution.build_seconds = max((time_ns() - started) / 1.0e9 - solve_time(model), 0.0)
+function solver_status(model::Model)
     status = termination_status(model)
-    solution.status = status in (OPTIMAL, ALMOST_OPTIMAL) ?
+    return status in (OPTIMAL, ALMOST_OPTIMAL) ?
         TandemFit.optimal :
         status == TIME_LIMIT ?
             TandemFit.time_limit :
             status == ITERATION_LIMIT ? TandemFit.iteration_limit : TandemFit.stalled
+end
+
+"Optimise, and copy the status, and the point if there is one, into `solution`."
+function solve!(solution::Solution, model::Model, started::UInt64)
+    optimize!(model)
+    solution.build_seconds = max((time_ns() - started) / 1.0e9 - solve_time(model), 0.0)
+    solution.status = solver_status(model)
     solution.point .= has_values(model) ? [value.(model[:β]); value(model[:θ])] : 0.0
     return solution
 end
@@ -137,5 +141,7 @@ function TandemFit.select_with_jump!(solution::Solution, problem::Problem, setti
     has_values(model) && (solution.point[eachindex(bounds)] .*= round.(collect(value.(s))))
     return objective_bound(model)
 end
+
+include("linear.jl")
 
 end

@@ -37,6 +37,9 @@ include("stable/study.jl")
 include("stable/subset.jl")
 include("stable/entry_points.jl")
 
+include("linear/Linear.jl")
+using .Linear: call_fit_linear
+
 include("precompile.jl")
 
 end

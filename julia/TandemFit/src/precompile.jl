@@ -25,3 +25,4 @@ function run_workload()
 end
 
 ccall(:jl_generating_output, Cint, ()) == 1 && run_workload()
+ccall(:jl_generating_output, Cint, ()) == 1 && Linear.run_workload()

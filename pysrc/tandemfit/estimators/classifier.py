@@ -5,17 +5,15 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
 
 from tandemfit.estimators import options
-from tandemfit.estimators.inputs import read_target, read_training
+from tandemfit.estimators.inputs import read_training
+from tandemfit.estimators.labels import read_labels
 from tandemfit.estimators.linear_model import StableModel
-from tandemfit.methods.finite import first_place
 from tandemfit.methods.outcome import SeparationWarning
 from tandemfit.methods.stable.backends import fit_path
 from tandemfit.methods.stable.certificate import Objective
@@ -128,21 +126,10 @@ class StableClassifier(ClassifierMixin, StableModel):
 
 def _two_classes(y: Any) -> tuple[NDArray[Any], Floats]:
     """The two labels in order, and −1 or 1 for each row."""
-    labels = np.asarray(read_target(y))
-    if not len(labels):
-        raise ValueError("y has no rows")
-    if labels.dtype.kind in "fO" and (missing := pd.isna(labels)).any():
-        raise ValueError(f"y contains NaN or a missing label at {first_place(missing)}")
-    if labels.dtype.kind == "f" and (infinite := np.isinf(labels)).any():
-        raise ValueError(f"y contains infinity at {first_place(infinite)}")
-    classes = np.unique(labels)
-    if len(classes) > 2 or classes.dtype.kind not in "biuU":
-        check_classification_targets(classes if len(classes) == 2 else labels)
+    classes, places = read_labels(y)
     if len(classes) > 2:
         raise ValueError(
             f"Only binary classification is supported, and y has {len(classes)} classes; "
             "wrap the estimator in OneVsRestClassifier"
         )
-    if len(classes) < 2:
-        raise ValueError(f"y holds only one class, {classes[0]}; a classifier needs two")
-    return classes, np.where(labels == classes[1], 1.0, -1.0)
+    return classes, 2 * places - 1

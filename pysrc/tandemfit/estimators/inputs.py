@@ -18,11 +18,10 @@ from tandemfit.reference.sample import Floats, Indices, Mask, Sample
 
 
 @dataclass(frozen=True, slots=True)
-class Training:
+class Rows:
     """Checked rows. Those of weight zero are left out, and `kept` then marks the others."""
 
     sample: Sample
-    columns: Columns
     names: Sequence[str] | None
     kept: Mask | None
 
@@ -39,8 +38,24 @@ class Training:
         whole[self.kept] = mask
         return whole
 
+    def of_kept(self, values: NDArray[Any]) -> NDArray[Any]:
+        return values if self.kept is None else values[self.kept]
+
+
+@dataclass(frozen=True, slots=True)
+class Training(Rows):
+    """Rows whose X is known to be usable, with a summary of its columns."""
+
+    columns: Columns
+
 
 def read_training(X: Any, y: Any, sample_weight: Any, centered: bool) -> Training:
+    rows = read_rows(X, y, sample_weight)
+    return Training(rows.sample, rows.names, rows.kept, Columns(rows.sample, centered, rows.names))
+
+
+def read_rows(X: Any, y: Any, sample_weight: Any) -> Rows:
+    """The rows, after every check that needs no pass over X. It may still hold NaN."""
     names = column_names(X)
     features, target = read_features(X), _numbers(read_target(y), "y")
     _require_length(target, "y", len(features))
@@ -51,7 +66,11 @@ def read_training(X: Any, y: Any, sample_weight: Any, centered: bool) -> Trainin
         if not sample.weights.all():
             require_usable(features, "X", names)
             sample = sample[kept := sample.weights > 0]
-    return Training(sample, Columns(sample, centered, names), names, kept)
+    return Rows(sample, names, kept)
+
+
+def read_offset(offset: Any, rows: int) -> Floats:
+    return _one_a_row(offset, "offset", rows)
 
 
 def column_names(X: Any) -> list[str] | None:
@@ -89,7 +108,7 @@ def read_target(y: Any) -> Any:
     return column_or_1d(y, warn=True)
 
 
-def remember_features(estimator: Any, training: Training) -> None:
+def remember_features(estimator: Any, training: Rows) -> None:
     estimator.n_features_in_ = training.sample.X.shape[1]
     if training.names is None:
         vars(estimator).pop("feature_names_in_", None)
@@ -138,14 +157,19 @@ def _not_numbers(values: NDArray[Any]) -> Mask:
     return wrong.to_numpy().reshape(values.shape)
 
 
+def _one_a_row(given: Any, label: str, rows: int) -> Floats:
+    _require_unmasked(given, label)
+    values = _numbers(np.asarray(given), label)
+    if values.ndim > 1:
+        raise ValueError(f"{label} must have one number a row, not shape {values.shape}")
+    values = np.full(rows, values) if values.ndim == 0 else values
+    _require_length(values, label, rows)
+    require_usable(values, label)
+    return values
+
+
 def _read_weights(sample_weight: Any, rows: int) -> Floats:
-    _require_unmasked(sample_weight, "sample_weight")
-    weight = _numbers(np.asarray(sample_weight), "sample_weight")
-    if weight.ndim > 1:
-        raise ValueError(f"sample_weight must have one number a row, not shape {weight.shape}")
-    weight = np.full(rows, weight) if weight.ndim == 0 else weight
-    _require_length(weight, "sample_weight", rows)
-    require_usable(weight, "sample_weight")
+    weight = _one_a_row(sample_weight, "sample_weight", rows)
     if weight.min() < 0:
         raise ValueError(f"sample_weight is negative at {first_place(weight < 0)}")
     if not weight.any():

@@ -40,7 +40,7 @@ def whole_number(name: str, value: Any, low: int) -> int:
     return int(value)
 
 
-def _flag(name: str, value: Any) -> bool:
+def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, not {value!r}")
     return bool(value)
@@ -66,8 +66,8 @@ def read_settings(options: Any, loss: Loss) -> Settings:
         loss=loss,
         train_fraction=number("train_fraction", options.train_fraction, 0, 1, above=True),
         l1_ratio={"ridge": 0.0, "elasticnet": l1_ratio}.get(penalty, 1.0),
-        intercept=_flag("fit_intercept", options.fit_intercept),
-        standardize=_flag("standardize", options.standardize),
+        intercept=flag("fit_intercept", options.fit_intercept),
+        standardize=flag("standardize", options.standardize),
         tolerance=number("tol", tolerance, 0, 1, above=True),
         max_iterations=whole_number("max_iter", options.max_iter, 1),
         seconds=number("time_limit", options.time_limit, 0, above=True),

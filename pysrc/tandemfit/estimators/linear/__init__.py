@@ -1,0 +1,1 @@
+"""The least-squares estimator, and the reports of all linear models."""

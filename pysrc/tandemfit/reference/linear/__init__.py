@@ -1,0 +1,1 @@
+"""Least squares, and what it shares with the generalised linear models."""
