@@ -178,7 +178,7 @@ class LogisticClassifier(ClassifierMixin, _LikelihoodModel):
 
 
 class GLMRegressor(RegressorMixin, _LikelihoodModel):
-    """Minimise ½ Σ wᵢ deviance(yᵢ, μᵢ) + alpha * Σ coef², with link(μ) = offset + intercept + Xcoef.
+    """Minimise ½ Σ wᵢ deviance(yᵢ, μᵢ) + alpha * Σ coef², with link(μ) = offset + Xcoef + b₀.
 
     `family` is "gaussian" (identity link), "binomial" (logit; y is a proportion, and its weight
     the number of trials), "poisson" or "gamma" (log). The other parameters and the attributes are

@@ -20,7 +20,11 @@ def read_labels(y: Any) -> tuple[NDArray[Any], Floats]:
     if labels.dtype.kind in "biuf":  # two whole numbers, the usual case, need no sorting
         ends = np.array([labels.min(), labels.max()])
         second = labels == ends[1]
-        if np.isfinite(ends).all() and not (ends % 1).any() and (second != (labels == ends[0])).all():
+        if (
+            np.isfinite(ends).all()
+            and not (ends % 1).any()
+            and (second != (labels == ends[0])).all()
+        ):
             return ends, second.astype(float)
     if labels.dtype.kind in "fO" and (missing := pd.isna(labels)).any():
         raise ValueError(f"y contains NaN or a missing label at {first_place(missing)}")

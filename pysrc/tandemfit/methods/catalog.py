@@ -1,5 +1,14 @@
 """Every built-in method."""
 
+from tandemfit.methods.linear import declaration as linear
 from tandemfit.methods.stable import declaration as stable
 
-METHODS = (stable.REGRESSION, stable.CLASSIFICATION, stable.CROSS_VALIDATION, stable.BEST_SUBSET)
+METHODS = (
+    stable.REGRESSION,
+    stable.CLASSIFICATION,
+    stable.CROSS_VALIDATION,
+    stable.BEST_SUBSET,
+    linear.LEAST_SQUARES,
+    linear.LOGISTIC,
+    linear.GLM,
+)

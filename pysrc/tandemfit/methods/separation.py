@@ -58,8 +58,12 @@ class _Search:
 
     def shortest_direction(self, open_pairs: Mask, named: Mask) -> Floats | None:
         """Of the directions that gain 1 on the open pairs, one that adds few columns to `named`."""
-        pull = self.classes[self.label] * open_pairs.sum(axis=1)[:, None] - open_pairs @ self.classes
-        gain = np.sum([pull[rows].T @ self._design(rows) for rows in blocks(self.X)], axis=0).ravel()
+        pull = (
+            self.classes[self.label] * open_pairs.sum(axis=1)[:, None] - open_pairs @ self.classes
+        )
+        gain = np.sum(
+            [pull[rows].T @ self._design(rows) for rows in blocks(self.X)], axis=0
+        ).ravel()
         if np.abs(gain).max() <= _TOLERANCE:
             return None
         gain /= np.abs(gain).max()

@@ -61,14 +61,14 @@ def _evaluate(problem: Problem, center: Floats, point: Floats) -> _Sums:
         if problem.offset is not None:
             scores += problem.offset[rows, None]
         loss, slopes, roots = row_terms(family, y, scores)
-        sums.loss += weight @ loss
+        sums.loss += float(weight @ loss)
         sums.gradient += ((weight[:, None] * slopes).T @ Z).ravel()
         sums.pearson += weight @ (slopes**2).sum(axis=1)
         sums.squares += (Z**2).sum(axis=0)
         for layer in np.sqrt(weight)[:, None] * roots.transpose(1, 0, 2):
             sums.R = triangle.absorb(sums.R, (layer[:, :, None] * Z[:, None]).reshape(len(Z), -1))
         if family is Family.GAUSSIAN:
-            sums.scale += weight @ (2 * loss + 1e-14 * (y**2 + scores[:, 0] ** 2))
+            sums.scale += float(weight @ (2 * loss + 1e-14 * (y**2 + scores[:, 0] ** 2)))
         else:
             sums.scale += weight @ (roots**2).sum(axis=(1, 2))
         if family in (Family.BINOMIAL, Family.MULTINOMIAL):

@@ -14,7 +14,8 @@ function newton(model::LinearModel, start::Vector{Float64}, tolerance::Float64, 
     point, triangle = cheap ? (start, Triangle(0)) : first_guess(model, start)
     exact, penalized = isempty(triangle.R), is_penalized(model)
     sums = evaluate(model, point, exact ? gram : gradient_only)
-    if !is_finite(sums) && !exact
+    # Rows that the subsample missed can lie far from its fit.
+    if point !== start && !(dot(sums.gradient, solved(triangle, sums.gradient)) < sums.scale / 4)
         point, exact, sums = start, true, evaluate(model, start, gram)
     end
     is_finite(sums) || return point, sums, NaN, stalled, 0
@@ -105,7 +106,11 @@ function first_guess(model::LinearModel, start::Vector{Float64})
         complete = sum(positive_diagonal(H)) == order - !model.intercept * model.outputs
         status == optimal && complete && pivot > 1.0e-5 && return point, triangle
     elseif order >= 32 && minimum(model.spread) > 0
-        curvature = evaluate(subsample(model, scattered_rows(rows, 128)), start, gradient_only).scale
+        curvature = evaluate(
+            subsample(model, scattered_rows(rows, 128)),
+            start,
+            gradient_only,
+        ).scale
         spread, H = [Float64(model.intercept); model.spread], copy(model.penalty)
         for j in 1:order
             H[j, j] += curvature / model.outputs * spread[mod1(j, width(model))]^2

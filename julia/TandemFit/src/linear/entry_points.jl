@@ -32,7 +32,14 @@ function fit_with_jump(model::LinearModel, start, lasso::Float64, max_iterations
     point, status, iterations = found::Tuple{Vector{Float64}, Status, Int}
     sums = evaluate(model, point, gram)
     step = solved(factor(model, point, sums, minimum(diag(model.penalty)) >= 0)[1], sums.gradient)
-    return conclude(model, point, sums, lasso > 0 ? 0.0 : dot(step, sums.gradient), status, iterations)
+    return conclude(
+        model,
+        point,
+        sums,
+        lasso > 0 ? 0.0 : dot(step, sums.gradient),
+        status,
+        iterations,
+    )
 end
 
 "Call the entry point as Python does, so that the first fit of a process compiles nothing."

@@ -171,7 +171,9 @@ class LinearRegressor(RegressorMixin, LinearModel):
             left, values, _ = np.linalg.svd(X * np.sqrt(weights[:, None]), full_matrices=False)
             squares = values[values > 1e-13 * values.max(initial=0)] ** 2
             share = squares / (squares + self._alpha * (not self._lasso))
-            return left[:, : len(share)] ** 2 @ share + self._has_intercept * weights / weights.sum()
+            return (
+                left[:, : len(share)] ** 2 @ share + self._has_intercept * weights / weights.sum()
+            )
         if self._noise is not None:
             information = replace(information, ridge=np.full(X.shape[1], self._alpha))
         root = information.inverse_root()
@@ -187,7 +189,10 @@ class LinearRegressor(RegressorMixin, LinearModel):
             pulls *= np.sqrt(count / self._residual_freedom())
         elif kind != "HC0":
             # A row that is fitted exactly shows nothing of its noise, so it gets the usual amount.
-            room, usual = 1 - self._leverage(rows), np.sqrt(rows.sample.weights * self._dispersion())
+            room, usual = (
+                1 - self._leverage(rows),
+                np.sqrt(rows.sample.weights * self._dispersion()),
+            )
             power = 0.5 if kind == "HC2" else 1.0
             pulls = np.where(room > 1e-9, pulls / np.maximum(room, 1e-9) ** power, usual)
         root = tables.observed_score_root(information, rows.sample.X, pulls[:, None])

@@ -87,9 +87,7 @@ def observed_score_root(information: Information, X: Floats, pulls: Floats) -> F
 
 def standard_notes(level: float, robust: str | None, penalized: bool, errors: Floats) -> list[str]:
     notes = [f"Intervals are at {100 * level:g}%."]
-    notes.append(
-        f"Robust errors are {robust}." if robust else "summary(X, y) adds robust errors."
-    )
+    notes.append(f"Robust errors are {robust}." if robust else "summary(X, y) adds robust errors.")
     if penalized:
         notes.append("The errors describe the penalised estimate's spread, and not its bias.")
     if np.isnan(errors).any():

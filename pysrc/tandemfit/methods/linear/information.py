@@ -16,7 +16,7 @@ _NEGLIGIBLE_PART = 1e-10
 
 @dataclass(frozen=True)
 class Information:
-    """RᵀR is the information about Z = [intercept, X − center], and `ridge` the penalty's Hessian."""
+    """RᵀR is the information about Z = [intercept, X − center]; `ridge` is as in `Problem`."""
 
     R: Floats
     center: Floats

@@ -37,7 +37,9 @@ def _require_room(plain: LinearFit, inflation: Floats, names: Sequence[str] | No
     if exact.any():
         column, remedy = int(exact.argmax()), "it is constant or repeats others, so it has no noise"
     else:
-        left, values, _ = np.linalg.svd(np.sqrt(inflation)[:, None] * information.inverse_root()[1:])
+        left, values, _ = np.linalg.svd(
+            np.sqrt(inflation)[:, None] * information.inverse_root()[1:]
+        )
         if values[0] ** 2 < 1 - 1e-8:
             return
         column = int(np.abs(left[:, 0]).argmax())

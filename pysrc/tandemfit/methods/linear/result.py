@@ -95,7 +95,10 @@ def _is_certainly_finite(problem: Problem, found: Estimate, information: Informa
         if (kept != kept[0]).any() or kept[0, 0] != problem.intercept:
             return False
         vectors = information.dependencies
-        raw, size = uncentered(vectors, found.center), np.sqrt(found.squares / len(problem.sample.y))
+        raw, size = (
+            uncentered(vectors, found.center),
+            np.sqrt(found.squares / len(problem.sample.y)),
+        )
         for vector, allowed in zip(raw, 1e-8 * np.abs(vectors) @ size, strict=True):
             if allowed and np.abs(problem.sample.X @ vector[1:] + vector[0]).max() > allowed:
                 return False

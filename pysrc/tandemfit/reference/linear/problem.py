@@ -66,8 +66,8 @@ class Estimate:
     """`point` has a row for each score: the intercept, then the coefficients.
 
     RᵀR is the unpenalised information about Z = [intercept, X − center]. A column that repeats
-    earlier ones has a row of zeros in R. `squares` are the sums of squares of Z's columns, `pearson`
-    is that of the loss's slopes, and `decrement / scale` is the mean square of the last step.
+    earlier ones has a row of zeros in R. `squares` are the sums of squares of Z's columns,
+    `pearson` that of the loss's slopes, and `decrement / scale` is the mean square of the last step.
     """
 
     point: Floats

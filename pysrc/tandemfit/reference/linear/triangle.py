@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.linalg import cho_solve, cholesky
 
-from tandemfit.reference.linear.problem import Floats, Problem, penalty_root
+from tandemfit.reference.linear.problem import Problem, penalty_root
+from tandemfit.reference.sample import Floats
 
 
 def absorb(R: Floats, rows: Floats) -> Floats:
@@ -14,7 +15,9 @@ def absorb(R: Floats, rows: Floats) -> Floats:
 def column_noise(problem: Problem, center: Floats, squares: Floats) -> Floats:
     """Each centred column's relative rounding error: that of its raw values, and that of a QR."""
     rows = len(problem.sample.y)
-    distance = np.abs(np.append(0.0, center)) * np.sqrt(rows / np.where(squares > 0, squares, np.inf))
+    distance = np.abs(np.append(0.0, center)) * np.sqrt(
+        rows / np.where(squares > 0, squares, np.inf)
+    )
     noise = 64 * (np.sqrt(problem.order) + np.sqrt(rows / 248)) + 4 * distance
     return np.tile(noise, problem.outputs) * np.finfo(float).eps
 
