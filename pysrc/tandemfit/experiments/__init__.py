@@ -1,0 +1,1 @@
+"""Seeded simulations that set what theory predicts beside what the estimators measure."""
