@@ -114,7 +114,8 @@ def test_moments_match_on_hostile_columns(backend, kind, shape):
     for family, y in targets.items():
         model = GLMRegressor(family, backend=backend).fit(X, y)
         assert model.status_ == "optimal"
-        assert_allclose(model.moments(X, y).table["difference"], 0, atol=1e-10)
+        sizes = np.append(1, np.sqrt((X**2).mean(axis=0)))
+        assert (model.moments(X, y).table["difference"].abs() <= 1e-10 * sizes).all()
 
 
 @pytest.mark.parametrize("name", ["a column plus 2", "a constant column", "a cubic in the year"])
@@ -128,6 +129,17 @@ def test_awkward_columns(backend, name):
     assert model.rank_ == rank
     coef = peer.params
     assert_allclose(model.coef_[0], coef[1:] / values[:rank] @ right[:rank], rtol=1e-6, atol=1e-12)
+
+
+@pytest.mark.parametrize("unit", [1.0, 1e-30, 1e30])
+@pytest.mark.parametrize("shared", [0.0, 30.0])
+def test_many_columns_lose_no_accuracy(backend, unit, shared):
+    X, y = labelled(3000, 130)
+    X += shared * np.sin(np.arange(3000))[:, None]
+    model = LogisticClassifier(backend=backend).fit(X * unit, y)
+    peer = sm.Logit(y, sm.add_constant(X)).fit(disp=0)
+    assert_allclose(model.coef_[0] * unit, peer.params[1:], atol=1e-12)
+    assert_allclose(model.stderr_[0] * unit, peer.bse[1:], rtol=1e-6)
 
 
 def separated(model, X, y, columns):
@@ -161,6 +173,22 @@ def test_rare_dummies(backend, rows, rate):
     separated(LogisticClassifier(backend=backend), X, y, "column 'f'")
     model = LogisticClassifier(backend=backend).fit(X.drop(columns="f"), y)
     assert model.predict_proba(X.drop(columns="f"))[[7, 9], 1].sum() == pytest.approx(1)
+
+
+def test_separation_among_many_columns(backend):
+    model, (X, y) = LogisticClassifier(backend=backend), labelled(2000, 70)
+    separated(model, X, X[:, 5] > 0.3, "column 5")
+    separated(model, X, X[:, 0] > X[:, 1], "columns 0, 1.*")
+    X[:, 9] = 0
+    X[np.flatnonzero(y)[:3], 9] = 1
+    separated(model, X, y, "column 9")
+    separated(model, X[:, :-1] + np.eye(69)[9] * X[:, [3]], y, "columns 3, 9")
+
+
+def test_classes_that_barely_overlap_in_collinear_columns(backend):
+    X, y = hard_inputs()["a cubic on 0 to 700"]
+    model = LogisticClassifier(backend=backend)
+    assert model.fit(X, np.digitize((y - y.mean()) / y.std(), [-0.5, 0.5])).status_ == "optimal"
 
 
 def test_counts_that_are_all_zero(backend):

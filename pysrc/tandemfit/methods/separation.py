@@ -1,5 +1,7 @@
 """Whether a classifier's coefficients can grow for ever without raising any row's loss."""
 
+from bisect import bisect_left
+
 import numpy as np
 from scipy.optimize import linprog
 
@@ -9,14 +11,26 @@ from tandemfit.reference.sample import Floats, Indices, Mask
 
 _TOLERANCE = 1e-10  # of a margin, where the largest sum of margins that a unit step gains is 1
 _MOST_DIRECTIONS = 20
+# HiGHS's simplex method can end undecided on a program that is barely infeasible.
+_ATTEMPTS = (("highs-ds", _TOLERANCE), ("highs-ipm", _TOLERANCE), ("highs-ipm", 1e-8))
+# Beyond this many coefficients the programs take seconds, so plainer evidence is tried first.
+_QUICK_ORDER = 64
 
 
-def separating_columns(X: Floats, observed: Mask, intercept: bool) -> Indices | None:
+def separating_columns(
+    X: Floats, observed: Mask, intercept: bool, point: Floats | None = None
+) -> Indices | None:
     """The columns of the directions that raise some margins and lower none; None if none exists.
 
-    `observed[i, k]` says that row i shows class k, whose score must then stay the highest.
+    `observed[i, k]` says that row i shows class k, whose score must then stay the highest. `point`
+    is a fit: an intercept and coefficients for each class against the first.
     """
     search = _Search(X, observed, intercept)
+    if search.constraints.shape[1] > _QUICK_ORDER:
+        if len(alone := _separating_alone(X, observed, intercept)):
+            return alone
+        if point is not None and (used := search.separating_part(point)) is not None:
+            return used
     named, open_pairs, separated = np.zeros(X.shape[1], bool), ~observed, False
     for _ in range(_MOST_DIRECTIONS):
         direction = search.shortest_direction(open_pairs, named) if open_pairs.any() else None
@@ -28,6 +42,18 @@ def separating_columns(X: Floats, observed: Mask, intercept: bool) -> Indices | 
         open_pairs &= margins <= 1e-7 * margins.max()
         separated = True
     return np.flatnonzero(named) if separated else None
+
+
+def _separating_alone(X: Floats, observed: Mask, intercept: bool) -> Indices:
+    """The columns in which one class lies on one side of a threshold, and the rest on the other."""
+    found, start = np.zeros(X.shape[1], bool), np.inf if intercept else 0.0
+    for k in range(observed.shape[1] if observed.shape[1] > 2 else 1):
+        sides = (observed[:, [k]], np.delete(observed, k, axis=1).any(axis=1, keepdims=True))
+        if all(side.any() for side in sides):
+            for above, below in (sides, sides[::-1]):
+                least = X.min(axis=0, where=above, initial=start)
+                found |= least >= X.max(axis=0, where=below, initial=-start)
+    return np.flatnonzero(found & (np.ptp(X, axis=0) > 0))
 
 
 class _Search:
@@ -56,6 +82,21 @@ class _Search:
         scores = self.X @ point[:, 1:].T + point[:, 0]
         return scores[np.arange(len(scores)), self.label][:, None] - scores
 
+    def separating_part(self, point: Floats) -> Indices | None:
+        """If `point` wins every pair outright, the fewest of its leading columns that still do."""
+        centered = uncentered(point, -self.center)
+        direction = centered / np.where(self.factor > 0, self.factor, np.inf)
+        order = np.argsort(-np.abs(direction[:, 1:]).max(axis=0))
+
+        def separates(count: int) -> bool:
+            part = direction.copy()
+            part[:, order[count:] + 1] = 0.0
+            return bool(self.margins(part)[~self.observed].min() > _TOLERANCE * np.abs(part).max())
+
+        if self.observed.sum() > len(self.X) or not separates(len(order)):
+            return None
+        return np.sort(order[: bisect_left(range(len(order)), True, key=separates)])
+
     def shortest_direction(self, open_pairs: Mask, named: Mask) -> Floats | None:
         """Of the directions that gain 1 on the open pairs, one that adds few columns to `named`."""
         pull = (
@@ -69,21 +110,28 @@ class _Search:
         gain /= np.abs(gain).max()
         cost = np.tile(np.append(1e-6, np.where(named, 1e-6, 1.0)), 2 * self.classes.shape[1])
         while True:
+            solution = self._solve(cost, gain)
+            if solution is None:
+                return None
+            direction = np.subtract(*solution.reshape(2, self.classes.shape[1], -1))
+            if not self._take_violated(direction):
+                return direction
+
+    def _solve(self, cost: Floats, gain: Floats) -> Floats | None:
+        """The direction's positive and negative parts; None if the program is infeasible."""
+        for method, tolerance in _ATTEMPTS:
             found = linprog(
                 cost,
                 A_ub=np.hstack([-self.constraints, self.constraints]),
                 b_ub=np.zeros(len(self.constraints)),
                 A_eq=np.append(gain, -gain)[None],
                 b_eq=[1.0],
-                options={"primal_feasibility_tolerance": _TOLERANCE},
+                method=method,
+                options={"primal_feasibility_tolerance": tolerance},
             )
-            if found.status == 2:  # infeasible
-                return None
-            if not found.success:
-                raise SolveError(f"the search for separation failed: {found.message}")
-            direction = np.subtract(*found.x.reshape(2, self.classes.shape[1], -1))
-            if not self._take_violated(direction):
-                return direction
+            if found.success or found.status == 2:
+                return found.x if found.success else None
+        raise SolveError(f"the search for separation failed: {found.message}")
 
     def _take_violated(self, direction: Floats) -> bool:
         margins = self.margins(direction)

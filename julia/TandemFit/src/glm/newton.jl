@@ -1,5 +1,7 @@
 # Up to this many multiplications, a Hessian is cheap enough to form at every step.
 const CHEAP_HESSIAN = 2^21
+# From this many coefficients, a Hessian costs much more than all the other steps together.
+const DEAR_ORDER = 128
 const SUBSAMPLE_ROWS = 2^15
 
 """
@@ -41,9 +43,14 @@ function newton(model::LinearModel, start::Vector{Float64}, tolerance::Float64, 
         iteration += 1
         rate = exact ? 10decrement / sums.scale : iteration == 1 ? 1.0 : decrement / previous
         slow = age >= (rate > 0.7 ? 3 + length(point) ÷ 50 : 8 + length(point) ÷ 8)
-        nearly_there = decrement * min(rate, 1.0) <= target / (length(point) > 64 ? 10 : 2)
+        # A dear Hessian that comes a step too early costs far more than one a step too late.
+        dear = length(point) >= DEAR_ORDER
+        nearly_there = decrement * clamp(rate, dear && !exact ? 0.25 : 0.0, 1.0) <= target / 2
         refresh = cheap || slow || nearly_there || iteration >= max_iterations
-        trial, after = line_search(model, point, sums, step, refresh ? gram : gradient_only)
+        # Steps that needed no true Hessian so far are a sign that it is well conditioned.
+        single = dear && nearly_there && !exact && age == iteration - 1
+        gather = single ? single_gram : refresh ? gram : gradient_only
+        trial, after = line_search(model, point, sums, step, gather)
         if after === sums
             exact && return point, sums, decrement, stalled, iteration
             after, refresh = evaluate(model, point, gram), true
@@ -93,7 +100,7 @@ end
 
 """
 A point to start from, and the factor of an estimate of the Hessian there, or an empty one. Many
-rows give both from a fit to some of them; many columns make do with a diagonal.
+rows give both from a fit to some of them; many columns are taken to be uncorrelated.
 """
 function first_guess(model::LinearModel, start::Vector{Float64})
     rows, order = length(model.y), length(start)
@@ -106,18 +113,25 @@ function first_guess(model::LinearModel, start::Vector{Float64})
         complete = sum(positive_diagonal(H)) == order - !model.intercept * model.outputs
         status == optimal && complete && pivot > 1.0e-5 && return point, triangle
     elseif order >= 32 && minimum(model.spread) > 0
-        curvature = evaluate(
-            subsample(model, scattered_rows(rows, 128)),
-            start,
-            gradient_only,
-        ).scale
-        spread, H = [Float64(model.intercept); model.spread], copy(model.penalty)
-        for j in 1:order
-            H[j, j] += curvature / model.outputs * spread[mod1(j, width(model))]^2
-        end
-        return start, cholesky_triangle(H)[1]
+        return start, cholesky_triangle(uncorrelated_hessian(model, start))[1]
     end
     return start, Triangle(0)
+end
+
+"The Hessian if the columns were uncorrelated, and all rows had the same curvature."
+function uncorrelated_hessian(model::LinearModel, start::Vector{Float64})
+    rows, q = length(model.y), width(model)
+    few = subsample(model, scattered_rows(rows, 128))
+    curvature = evaluate(few, start, gradient_only).scale / model.outputs
+    mean, deviation = column_moments(model.X, ones(rows), chunks_for(rows, q, model.threads))
+    apart, H = [Float64(model.intercept); mean - model.center], copy(model.penalty)
+    for at in 0:q:(length(start) - 1), j in 1:q
+        for i in 1:j
+            H[at + i, at + j] += curvature * apart[i] * apart[j]
+        end
+        j > 1 && (H[at + j, at + j] += curvature * deviation[j - 1]^2)
+    end
+    return H
 end
 
 "The model on some of its rows, weighted up to stand for all."

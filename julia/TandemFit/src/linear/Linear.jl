@@ -3,7 +3,13 @@ module Linear
 
 using LinearAlgebra: BLAS, diag, dot
 using ..TandemFit: ByColumn, ByRow, Chunks, DataMatrix, Status, Triangle
-using ..TandemFit: absorb_rows!, chunks_for, factor_cholesky!, finish_qr!, gather_rows!
+using ..TandemFit:
+    absorb_rows!,
+    chunks_for,
+    column_moments,
+    factor_cholesky!,
+    finish_qr!,
+    gather_rows!
 using ..TandemFit: iteration_limit, optimal, reduce_chunks, solve!, stalled, with_blas_threads
 
 include("../glm/families.jl")

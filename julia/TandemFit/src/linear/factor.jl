@@ -33,6 +33,16 @@ function least_eigenvalue(triangle::Triangle, H::Matrix{Float64})
     return 1 / growth
 end
 
+"Whether `H` is within the range of single precision, and well enough conditioned for it."
+function suits_single(H::Matrix{Float64})
+    sizes = diag(H)
+    # Only an absent intercept, which comes first, may have no curvature.
+    all(j -> 1.0e-20 < sizes[j] < 1.0e30 || (j == 1 && sizes[j] == 0), eachindex(sizes)) ||
+        return false
+    triangle, pivot = cholesky_triangle(H)
+    return min(pivot, least_eigenvalue(triangle, H)) > 0.05
+end
+
 "Each centred column's relative rounding error: that of its raw values, and that of a QR."
 function column_noise(model::LinearModel, sums::Sums)
     rows, order = length(model.y), length(sums.gradient)

@@ -30,7 +30,7 @@ end
 
 "A centre and a spread for each column. The centre of a constant column is exact."
 function probe_columns(X::DataMatrix, intercept::Bool)
-    probe = X[scattered_rows(size(X, 1), 128), :]::ByColumn
+    probe = X[scattered_rows(size(X, 1), max(size(X, 2), 128)), :]::ByColumn
     rows, columns = size(probe)
     center, spread = zeros(columns), zeros(columns)
     for j in 1:columns

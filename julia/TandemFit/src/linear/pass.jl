@@ -1,5 +1,8 @@
-"What a pass gathers beside the loss and its gradient."
-@enum Gather gradient_only gram orthogonal
+"""
+What a pass gathers beside the loss and its gradient. `single_gram` multiplies in single precision,
+at twice the speed, and gives way to `gram` unless the Hessian's inverse then has six digits.
+"""
+@enum Gather gradient_only gram single_gram orthogonal
 
 const BLOCK_LENGTH = 248 # not a power of two, at which columns would evict each other from cache
 
@@ -17,6 +20,7 @@ function evaluate(model::LinearModel, point::Vector{Float64}, gather::Gather)
     sums = reduce_chunks(add_sums!, Sums, Chunks(rows, piece, model.threads)) do chunk
         evaluate_rows(model, point, gather, chunk)
     end
+    gather == single_gram && !suits_single(sums.matrix) && return evaluate(model, point, gram)
     pull = BLAS.gemv('N', model.penalty, point)
     BLAS.axpy!(1.0, pull, sums.gradient)
     sums.objective = sums.loss + dot(point, pull) / 2
@@ -53,7 +57,10 @@ function evaluate_rows(model::LinearModel, point, gather::Gather, chunk::UnitRan
     height = in_place && X isa ByRow ? clamp(2^15 ÷ q, 16, BLOCK_LENGTH) : BLOCK_LENGTH
     block = RowBlock(height, outputs)
     Z = fill(Float64(model.intercept), in_place ? 0 : height, q)
-    scaled = Matrix{Float64}(undef, height, side)
+    single = gather == single_gram
+    scaled = Matrix{Float64}(undef, height, single ? 0 : side)
+    narrow = Matrix{Float32}(undef, height, single ? side : 0)
+    product = Matrix{Float32}(undef, side, single ? side : 0)
     units = ones(max(height, q))
     coef = in_place ? uncentered(model, point) : point
     for start in first(chunk):height:last(chunk)
@@ -74,7 +81,11 @@ function evaluate_rows(model::LinearModel, point, gather::Gather, chunk::UnitRan
             BLAS.gemv!(backward, 1.0, A, pulls, 1.0, view(sums.gradient, (at + 1):(k * q)))
             model.intercept && (sums.gradient[at] += sum(pulls))
         end
-        side == 0 || add_curvature!(sums, scaled, Z, block.root, count, gather)
+        if single
+            add_single_curvature!(sums, narrow, product, Z, block.root, count)
+        elseif side > 0
+            add_curvature!(sums, scaled, Z, block.root, count, gather)
+        end
     end
     if in_place
         for at in 1:q:order, j in eachindex(center)
@@ -96,25 +107,43 @@ function start_scores!(score, k::Int, intercept::Float64, offset, rows::UnitRang
     end
 end
 
-"Add the rows `root[i, :, k] ⊗ Z[i, :]` to the matrix. They are zero beyond the first `k` scores."
-function add_curvature!(sums::Sums, scaled, Z, root, count::Int, gather::Gather)
+"Write the rows `root[i, :, k] ⊗ Z[i, :]`, which are zero beyond the first `k` scores."
+function scale_rows!(scaled, squares::Vector{Float64}, Z, root, k::Int, count::Int)
     q = size(Z, 2)
-    for k in axes(root, 3)
-        @inbounds for l in 1:k, j in 1:q
-            column, square = (l - 1) * q + j, 0.0
-            @simd ivdep for i in 1:count
-                scaled[i, column] = Z[i, j] * root[i, l, k]
-                square = muladd(Z[i, j], Z[i, j], square)
-            end
-            k == 1 && (sums.squares[j] += square)
+    @inbounds for l in 1:k, j in 1:q
+        column, square = (l - 1) * q + j, 0.0
+        @simd ivdep for i in 1:count
+            scaled[i, column] = Z[i, j] * root[i, l, k]
+            square = muladd(Z[i, j], Z[i, j], square)
         end
-        used = 1:(k * q)
+        k == 1 && (squares[j] += square)
+    end
+    return view(scaled, 1:count, 1:(k * q))
+end
+
+function add_curvature!(sums::Sums, scaled, Z, root, count::Int, gather::Gather)
+    for k in axes(root, 3)
+        rows = scale_rows!(scaled, sums.squares, Z, root, k, count)
+        used = size(rows, 2)
         if gather == gram
-            corner = view(sums.matrix, used, used)
-            BLAS.syrk!('U', 'T', 1.0, view(scaled, 1:count, used), 1.0, corner)
+            BLAS.syrk!('U', 'T', 1.0, rows, 1.0, view(sums.matrix, 1:used, 1:used))
         else
-            fill!(view(scaled, :, (k * q + 1):size(scaled, 2)), 0.0)
+            fill!(view(scaled, :, (used + 1):size(scaled, 2)), 0.0)
             absorb_rows!(sums.matrix, scaled, count)
+        end
+    end
+end
+
+"Each block's products are summed in double precision, so rounding errors do not grow with the rows."
+function add_single_curvature!(sums::Sums, scaled, product, Z, root, count::Int)
+    for k in axes(root, 3)
+        rows = scale_rows!(scaled, sums.squares, Z, root, k, count)
+        used = size(rows, 2)
+        BLAS.syrk!('U', 'T', 1.0f0, rows, 0.0f0, view(product, 1:used, 1:used))
+        @inbounds for j in 1:used
+            @simd ivdep for i in 1:j
+                sums.matrix[i, j] += product[i, j]
+            end
         end
     end
 end

@@ -48,7 +48,7 @@ def solve(problem: Problem, engine: Engine, names: Sequence[str] | None = None) 
     information = Information(found.R, found.center, solved.ridge, problem.intercept)
     separating = None
     if _may_separate(problem) and not _is_certainly_finite(solved, found, information):
-        separating = separating_columns(X, _observed(problem), problem.intercept)
+        separating = separating_columns(X, _observed(problem), problem.intercept, point)
     if problem.lasso > 0 and not tall:
         point, found = wide.solve_by_growing(problem, engine)
     elif problem.lasso == 0 and tall and separating is None:
@@ -87,7 +87,7 @@ def _is_certainly_finite(problem: Problem, found: Estimate, information: Informa
 
     If the last Newton step moves no score by as much as ½, the linearised residuals after it keep
     their signs and are orthogonal to every column, which no separated data allow (Stiemke's lemma).
-    Each move is at most √decrement ‖Bᵀz‖, and no |zⱼ| exceeds the norm of its column.
+    Each move is at most √decrement ‖Bᵀz‖. Bounding each |zⱼ| by its column's norm spares a pass.
     """
     kept = (found.R.diagonal() != 0).reshape(problem.outputs, -1)
     if not kept.all():
@@ -99,10 +99,18 @@ def _is_certainly_finite(problem: Problem, found: Estimate, information: Informa
             uncentered(vectors, found.center),
             np.sqrt(found.squares / len(problem.sample.y)),
         )
-        for vector, allowed in zip(raw, 1e-8 * np.abs(vectors) @ size, strict=True):
-            if allowed and np.abs(problem.sample.X @ vector[1:] + vector[0]).max() > allowed:
+        for vector, slack in zip(raw, 1e-8 * np.abs(vectors) @ size, strict=True):
+            if slack and np.abs(problem.sample.X @ vector[1:] + vector[0]).max() > slack:
                 return False
     with np.errstate(all="ignore"):
-        errors = np.sqrt((information.inverse_root() ** 2).sum(axis=1))
-        reach = (errors.reshape(kept.shape) @ np.sqrt(found.squares)).max()
-        return bool(reach**2 * max(found.decrement, 1e-15 * found.scale) < 0.05)
+        roots = information.inverse_root().reshape(*kept.shape, -1)
+        allowed = np.sqrt(np.divide(0.05, max(found.decrement, 1e-15 * found.scale)))
+        if (
+            np.sqrt(np.einsum("kij,kij->ki", roots, roots)) @ np.sqrt(found.squares)
+        ).max() < allowed:
+            return True
+        return all(
+            np.linalg.norm(Z @ root, axis=1).max() < allowed
+            for _, Z in problem.designs(found.center)
+            for root in roots
+        )

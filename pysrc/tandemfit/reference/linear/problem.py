@@ -67,7 +67,7 @@ class Estimate:
 
     RᵀR is the unpenalised information about Z = [intercept, X − center]. A column that repeats
     earlier ones has a row of zeros in R. `squares` are the sums of squares of Z's columns,
-    `pearson` that of the loss's slopes, and `decrement / scale` is the mean square of the last step.
+    `pearson` that of the loss's slopes, and `decrement / scale` the last step's mean square.
     """
 
     point: Floats
