@@ -8,4 +8,5 @@ const T = TandemFit
 @testset "TandemFit" begin
     include("triangular.jl")
     include("stable.jl")
+    include("linear.jl")
 end
