@@ -11,13 +11,6 @@ from scipy import sparse
 from scipy.optimize import linprog
 from sklearn.svm import NuSVR
 
-# The loosest settings at which each solver still reaches the objective to 1e-8.
-CVXPY_SOLVERS = {
-    "PIQP": {},
-    "Clarabel": {},
-    "SCS": {"eps": 1e-9},
-}
-
 
 def is_installed(*packages):
     return all(importlib.util.find_spec(package.lower()) for package in packages)
@@ -71,25 +64,31 @@ def standardizing(solve):
 
 
 @standardizing
-def with_cvxpy(model, Z, y, unit, solver, **settings):
+def with_cvxpy(model, Z, y, unit, solver, written_out=False):
+    """With `sum_largest`, or `written_out` in θ and u, which CVXPY compiles and solves faster."""
     import cvxpy as cp
 
     coef = cp.Variable(Z.shape[1])
     intercept = cp.Variable() if model.fit_intercept else cp.Constant(0.0)
     fitted = Z @ coef + intercept
-    losses = {
-        "absolute": lambda: cp.abs(y - fitted),
-        "squared": lambda: cp.square(y - fitted),
-        "hinge": lambda: cp.pos(1 - cp.multiply(y, fitted)),
-        "logistic": lambda: cp.logistic(-cp.multiply(y, fitted)),
+    pieces = {  # a loss is the largest of its pieces
+        "absolute": lambda: [y - fitted, fitted - y],
+        "squared": lambda: [cp.square(y - fitted)],
+        "hinge": lambda: [1 - cp.multiply(y, fitted)],
+        "logistic": lambda: [cp.logistic(-cp.multiply(y, fitted))],
     }[model.loss]()
     (l1, l2), k = strengths(model), hardest_count(model, y)
-    cost = cp.sum_largest(losses, k) if k < len(y) else cp.sum(losses)
+    if written_out:
+        theta, u = cp.Variable(nonneg=True), cp.Variable(len(y), nonneg=True)
+        cost, constraints = k * theta + cp.sum(u), [u + theta >= piece for piece in pieces]
+    else:
+        losses = cp.maximum(*pieces, 0)
+        cost, constraints = cp.sum_largest(losses, k) if k < len(y) else cp.sum(losses), []
     if l1:
         cost += l1 * cp.norm1(cp.multiply(unit, coef))
     if l2:
         cost += l2 * cp.sum_squares(cp.multiply(unit, coef))
-    cp.Problem(cp.Minimize(cost)).solve(solver.upper(), **{**CVXPY_SOLVERS[solver], **settings})
+    cp.Problem(cp.Minimize(cost), constraints).solve(solver.upper())
     return coef.value, float(intercept.value)
 
 

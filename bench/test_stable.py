@@ -9,6 +9,7 @@ import stable_peers as peers
 from sklearn.base import clone
 from sklearn.datasets import load_diabetes
 from sklearn.model_selection import GridSearchCV, KFold
+from threadpoolctl import ThreadpoolController
 
 from tandemfit import (
     StableClassifier,
@@ -38,6 +39,8 @@ def load(name):
 class Race:
     """One estimator on one data set, and the peers that it meets there."""
 
+    peer_accuracy = 1e-8
+
     def __init__(self, model, X, y):
         self.model, self.given = model, (X, y)
         self.X, self.y = np.asarray(X, float), np.asarray(y, float)
@@ -56,7 +59,7 @@ class Race:
     def add_cvxpy(self, *solvers):
         for solver in solvers:
             if peers.is_installed("cvxpy", solver):
-                solve = partial(peers.with_cvxpy, self.model, self.X, self.y, solver)
+                solve = partial(peers.with_cvxpy, self.model, self.X, self.y, solver, True)
                 self.rivals[f"CVXPY + {solver}"] = solve
             else:
                 self.missing.append(f"CVXPY + {solver}")
@@ -82,7 +85,10 @@ class Race:
         if isinstance(theirs, str):
             return self.ours.model.gap_ <= 1e-9
         values = [peers.objective(self.model, self.X, self.y, *rule) for rule in (theirs, ours)]
-        return values[0] == pytest.approx(values[1], rel=1e-8) or f"the objectives are {values}"
+        return (
+            -1e-8 <= values[0] / values[1] - 1 <= self.peer_accuracy
+            or f"the objectives are {values}"
+        )
 
     def run(self, tandem, benchmark, work, **changes):
         if not self.rivals:
@@ -152,6 +158,7 @@ def test_median_regression(tandem, benchmark, tmp_path, data):
     if not quantreg.is_installed():
         race.missing.append("R quantreg")
         return race.run(tandem, benchmark, "k = n, no penalty")
+    race.peer_accuracy = 1e-6  # pfnb draws its own subsamples, and at times stops above 1e-8
     with quantreg.median_regression(race.X, race.y, tmp_path) as fit:
         for method in ("br", "fn", "pfn", "pfnb") if data == "white" else ("pfn", "pfnb"):
             race.rivals[f"quantreg {method}"] = lambda method=method: fit(method)[1:]
@@ -192,9 +199,15 @@ def test_best_subset(tandem, benchmark):
 
 @pytest.mark.large
 def test_two_threads(tandem, benchmark):
-    race = Race(StableRegressor(alpha=10.0, n_jobs=1), *load("1000000x20"))
-    race.rivals["one thread"] = race.fitting()
-    race.run(tandem, benchmark, "Two threads", n_jobs=2)
+    X, y = load("1000000x20")
+    pools = ThreadpoolController()
+
+    def fit(threads):
+        with pools.limit(limits=threads):
+            return StableRegressor(alpha=10.0, n_jobs=threads).fit(X, y).coef_
+
+    benchmark.extra_info.update(work="Two threads", rows=len(y), columns=X.shape[1])
+    tandem.against(partial(fit, 2), {"one thread": partial(fit, 1)}, name="tandemfit", budget=6)
 
 
 @pytest.mark.parametrize("data", ["red", "white", large("100000x20")])

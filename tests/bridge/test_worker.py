@@ -13,8 +13,9 @@ import pytest
 
 from tandemfit import bridge
 from tandemfit.bridge import JuliaError, JuliaFunction, mapping
-from tandemfit.bridge.launch import julia_threads, usable_cores
+from tandemfit.bridge.launch import julia_threads
 from tandemfit.bridge.transports import session_for
+from tandemfit.threads import usable_cores
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 

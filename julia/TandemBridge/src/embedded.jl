@@ -2,6 +2,7 @@
 # through a C function pointer, so no wrapper object stands between the two.
 
 const SIGINT = 0x02
+const SIGSEGV = Cint(11)
 const POLLIN = Cshort(1)
 const GRACE_MILLISECONDS = Cint(1000)
 const CANNOT_INTERRUPT = """
@@ -20,18 +21,23 @@ mutable struct Embedding
     interruptible::Bool
     signals::Cint # a pipe that gets the number of each signal that Python receives in a call
     wake_up::Ptr{Cvoid}
+    fault_action::Ptr{Cvoid} # Julia's SIGSEGV handler and its stack, which Python may have replaced
+    fault_stack::Ptr{Cvoid}
 end
 
-const EMBEDDING = Embedding(0, 0, -1, false, -1, C_NULL)
+const EMBEDDING = Embedding(0, 0, -1, false, -1, C_NULL, C_NULL, C_NULL)
 const REPLY = Writer(false)
 
 in_call() = isodd(@atomic EMBEDDING.call)
 
 function respond_in_process(request::Ptr{UInt8}, forward_to::Cint)
+    @ccall sigaction(SIGSEGV::Cint, EMBEDDING.fault_action::Ptr{Cvoid}, C_NULL::Ptr{Cvoid})::Cint
+    @ccall sigaltstack(EMBEDDING.fault_stack::Ptr{Cvoid}, C_NULL::Ptr{Cvoid})::Cint
     # Other tasks could go on using lent arrays after the call that started them was interrupted.
-    EMBEDDING.interruptible = unsafe_load(request, sizeof(Int64) + 1) & BORROW == 0
+    EMBEDDING.interruptible = request_flags(request) & BORROW == 0
     @atomic EMBEDDING.forward_to = forward_to
     @atomic EMBEDDING.call += 1
+    paused = pause_collection(request)
     try
         invokelatest(respond!, REPLY, request, Ptr{UInt8}(0), 0)
     catch exception
@@ -39,12 +45,13 @@ function respond_in_process(request::Ptr{UInt8}, forward_to::Cint)
         put_failure(restart!(REPLY, 0), exception, [])
         finish!(REPLY)
     finally
+        paused && GC.enable(true)
         @atomic EMBEDDING.call += 1
     end
     return pointer(REPLY.bytes)
 end
 
-forget_reply() = (empty!(REPLY.blocks); nothing)
+forget_reply() = (empty!(REPLY.blocks); collect_if_due())
 
 say(text::String) = @ccall write(2::Cint, text::Ptr{UInt8}, sizeof(text)::Csize_t)::Cssize_t
 
@@ -106,12 +113,14 @@ function fail_if_in_call()
 end
 
 """
-    embed(signals)
+    embed(signals, fault_action, fault_stack)
 
 Prepare for calls from this task, and return the addresses of `respond_in_process` and
 `forget_reply`. `signals` is the pipe that Python's `signal.set_wakeup_fd` feeds during a call.
 """
-function embed(signals::Int)
+function embed(signals::Int, fault_action::Int, fault_stack::Int)
+    EMBEDDING.fault_action, EMBEDDING.fault_stack = Ptr{Cvoid}(fault_action),
+        Ptr{Cvoid}(fault_stack)
     caller = current_task()
     EMBEDDING.signals = signals
     EMBEDDING.wake_up = Base.AsyncCondition(_ -> interrupt_caller(caller)).handle

@@ -50,7 +50,7 @@ function run_workload()
         precompile(method.sig)
     end
     precompile(serve, (Vector{String},))
-    precompile(embed, (Int,))
+    precompile(embed, (Int, Int, Int))
     precompile(respond_in_process, (Ptr{UInt8}, Cint))
     precompile(watch_signals, (Ptr{Cvoid},))
     return nothing

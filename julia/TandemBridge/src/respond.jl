@@ -44,6 +44,12 @@ function put_outcome(writer::Writer, reader::Reader)
     return encode(writer, flags & RETURN_ARGUMENTS == 0 ? nothing : as_tuple(arguments))
 end
 
+request_flags(request::Ptr{UInt8}) = unsafe_load(request, sizeof(Int64) + 1)
+
+"Turn the collector off if the request asks for that, and return whether it did."
+pause_collection(request::Ptr{UInt8}) = request_flags(request) & NO_COLLECTION != 0 &&
+    GC.enable(false)
+
 """
     respond!(writer, request, base, extent)
 

@@ -26,6 +26,7 @@ const BORROW = 0x01
 const MEASURE = 0x02
 const RETURN_ARGUMENTS = 0x04
 const LOOSE_LISTS = 0x08
+const NO_COLLECTION = 0x10
 
 const ELEMENT_TYPES = DataType[
     Float64,

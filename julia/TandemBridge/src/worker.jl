@@ -70,6 +70,18 @@ function deliver!(writer::Writer, file::Cint, mapping::Mapping)
     return target
 end
 
+const DUE_BYTES = 24 << 20
+
+"""
+Collect garbage while Python reads the reply. Nothing is in use now, so this is quick; in the midst
+of a call, its arrays would survive and then need a full collection, which takes 60 ms.
+"""
+function collect_if_due()
+    counts = Base.gc_num()
+    counts.allocd + counts.deferred_alloc > DUE_BYTES && GC.gc(false)
+    return nothing
+end
+
 """
     serve(descriptors)
 
@@ -87,7 +99,9 @@ function serve(descriptors::Vector{String})
     header = zeros(UInt8, 24)
     request = UInt8[]
     writer = finish!(restart!(Writer(true), 0)) # an empty reply says that the worker is ready
-    while transfer(write_to, replies, writer.bytes) && transfer(read_from, requests, header)
+    while transfer(write_to, replies, writer.bytes)
+        collect_if_due()
+        transfer(read_from, requests, header) || break
         size, extent, capacity = GC.@preserve header unsafe_load(Ptr{NTuple{3, Int64}}(pointer(
             header,
         )))
@@ -96,8 +110,10 @@ function serve(descriptors::Vector{String})
             unmap(mapping)
             mapping = Mapping(file, capacity)
         end
+        paused = GC.@preserve request pause_collection(pointer(request))
         GC.@preserve request invokelatest(respond!, writer, pointer(request), mapping.base, extent)
         mapping = deliver!(writer, file, mapping)
+        paused && GC.enable(true)
     end
     return nothing
 end

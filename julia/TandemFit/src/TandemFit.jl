@@ -7,11 +7,13 @@ arguments or keeps them.
 """
 module TandemFit
 
+using Base.Cartesian: @nexprs
 using LinearAlgebra: BLAS, LAPACK, Transpose, dot, qr!
 
 export Fold, Sample, Split, StableSettings, Trial
 export best_subset, fit_path, repeat_study, train_kfold, train_randomized, train_robust
 
+include("lanes.jl")
 include("threads.jl")
 include("triangular.jl")
 include("matrix_passes.jl")

@@ -59,7 +59,7 @@ end
 function shifted_sums(X::ByRow, weight, shift, rows)
     sums = zeros(size(X, 2), 2)
     @inbounds for i in rows
-        @simd ivdep for j in axes(X, 2)
+        @lanes for j in axes(X, 2)
             value = X[i, j] - shift[j]
             sums[j, 1] += weight[i] * value
             sums[j, 2] += weight[i] * value * value
@@ -81,7 +81,7 @@ end
 function squared_norms!(out, X::ByRow, center, factor, rows)
     @inbounds for i in rows
         total = 0.0
-        @simd for j in axes(X, 2)
+        @lanes for j in axes(X, 2)
             total += ((X[i, j] - center[j]) * factor[j])^2
         end
         out[i] = total
@@ -90,7 +90,7 @@ end
 
 "Add `multiplier * (X[i, :] - center)` to column `group` of `sums`."
 @inline function add_row!(sums, group, X::DataMatrix, i, center, multiplier)
-    @inbounds @simd ivdep for j in axes(X, 2)
+    @lanes for j in axes(X, 2)
         sums[j, group] = muladd(multiplier, X[i, j] - center[j], sums[j, group])
     end
 end
@@ -105,4 +105,12 @@ function gather_rows!(out, X::DataMatrix, rows, center, factor, multiplier)
         end
     end
     return out
+end
+
+"`X[rows, :]`"
+function copy_rows(X::DataMatrix, rows::Vector{Int})
+    checkbounds(X, rows, :)
+    p = size(X, 2)
+    out = Matrix{Float64}(undef, length(rows), p)
+    return gather_rows!(out, X, rows, zeros(p), ones(p), ones(length(rows)))
 end

@@ -16,6 +16,7 @@ function run_workload()
         call(call_train_kfold, matrix, y, weight, alphas, options(absolute), Any[fold, fold])
         call(call_repeat_study, matrix, y, weight, splits, options(absolute), trials)
     end
+    run_together(() -> nothing, 2) # precompilation has one thread, so nothing above spawns
     wide = [sin(i * j + j) for i in 1:6, j in 1:80]
     tall = [sin(i * j + j) for i in 1:200_000, j in 1:2]
     for matrix in (wide, tall, round.(tall), transpose(permutedims(tall)))

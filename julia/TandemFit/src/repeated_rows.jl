@@ -48,7 +48,11 @@ function merge_repeated_rows(X::DataMatrix, y::Vector{Float64}, weight::Vector{F
         owner[i] = place
         totals[place] += weight[i]
     end
-    return MergedRows(Sample(X[firsts, :], y[firsts], totals), owner, weight ./ view(totals, owner))
+    return MergedRows(
+        Sample(copy_rows(X, firsts), y[firsts], totals),
+        owner,
+        weight ./ view(totals, owner),
+    )
 end
 
 @inline function same_row(X::DataMatrix, y::Vector{Float64}, a::Int, b::Int)

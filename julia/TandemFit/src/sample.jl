@@ -12,7 +12,7 @@ end
 Sample(X, y) = Sample(X, y, ones(length(y)))
 
 Base.getindex(sample::Sample, rows::Vector{Int}) = Sample(
-    sample.X[rows, :]::ByColumn,
+    copy_rows(sample.X, rows),
     sample.y[rows],
     sample.weight[rows],
 )

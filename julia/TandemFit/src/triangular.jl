@@ -12,6 +12,7 @@ Triangle(order::Int) = Triangle(zeros(order, order), zeros(order))
 # Below this share of its diagonal entry, a Cholesky pivot is mostly rounding error.
 const SMALLEST_PIVOT = 1.0e-14
 const LAPACK_ORDER = 64
+const BLAS_ORDER = 128
 
 @inline function column_dot(A::Matrix{Float64}, i::Int, j::Int, rows::Int)
     total = 0.0
@@ -23,9 +24,23 @@ end
 
 "Add `AᵀA`, over the first `rows` rows, to the upper triangle of `H`."
 function add_gram!(H::Matrix{Float64}, A::Matrix{Float64}, rows::Int)
-    BLAS.syrk!('U', 'T', 1.0, view(A, 1:rows, :), 1.0, H)
+    order = size(A, 2)
+    order >= BLAS_ORDER && return BLAS.syrk!('U', 'T', 1.0, view(A, 1:rows, :), 1.0, H)
+    # Tiles of 3 by 4 sums fill the registers. At the edge, the last column stands in for the rest.
+    @inbounds for j in 0:4:(order - 1), i in 0:3:min(j + 3, order - 1)
+        @nexprs 4 b -> right_b = min(j + b, order)
+        @nexprs 3 a -> left_a = min(i + a, order)
+        @nexprs 4 b -> @nexprs 3 a -> sum_a_b = 0.0
+        @lanes for r in 1:rows
+            @nexprs 4 b -> @nexprs 3 a -> sum_a_b = muladd(A[r, left_a], A[r, right_b], sum_a_b)
+        end
+        @nexprs 4 b -> @nexprs 3 a -> i + a <= j + b <= order && (H[i + a, j + b] += sum_a_b)
+    end
     return H
 end
+
+"A buffer for rows on their way to `add_gram!`. Its columns do not start on the same cache sets."
+row_block(order::Int) = Matrix{Float64}(undef, order >= BLAS_ORDER ? 520 : 168, order)
 
 """
     factor_cholesky!(triangle, H, free) -> smallest pivot, as a share of its diagonal entry
@@ -121,14 +136,14 @@ function solve!(x::Vector{Float64}, triangle::Triangle)
     (; R, inverse_diagonal) = triangle
     @inbounds for j in eachindex(x)
         known = 0.0
-        @simd for i in 1:(j - 1)
+        @lanes for i in 1:(j - 1)
             known = muladd(R[i, j], x[i], known)
         end
         x[j] = (x[j] - known) * inverse_diagonal[j]
     end
     @inbounds for j in reverse(eachindex(x))
         value = x[j] *= inverse_diagonal[j]
-        @simd ivdep for i in 1:(j - 1)
+        @lanes for i in 1:(j - 1)
             x[i] = muladd(-R[i, j], value, x[i])
         end
     end

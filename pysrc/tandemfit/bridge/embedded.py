@@ -134,12 +134,11 @@ class Embedded(Session):
         signals, self._signals = os.pipe()
         os.set_blocking(self._signals, False)
         bridge = base.require(juliacall.Main, base.Symbol("TandemBridge"))
-        respond, forget_reply = bridge.embed(signals)
+        respond, forget_reply = bridge.embed(signals, *self._fault_handler.addresses())
         self._respond = _RESPOND(respond)
         self._forget_reply = _FORGET_REPLY(forget_reply)
 
     def exchange(self, request: Request, timeout: float | None) -> Reply:
-        self._fault_handler.restore()
         outer = signal.set_wakeup_fd(self._signals)
         try:
             address = self._respond(bytes(request.message), outer)

@@ -5,6 +5,7 @@ import os
 import struct
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
+from ctypes import addressof, c_char
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ _START = struct.Struct("=qB").pack
 _TAGGED_INTEGER = struct.Struct("=Bq").pack
 _TAGGED_FLOAT = struct.Struct("=Bd").pack
 _COUNT = wire.COUNT.pack
+_ARRAY_HEADERS = [struct.Struct(f"=4B{rank + 1}q").pack for rank in range(65)]  # NumPy's ranks
 _NO_KEYWORDS = _COUNT(0) * 2
 _ELEMENT_CODES = {dtype: code for code, dtype in enumerate(wire.ELEMENT_TYPES)}
 
@@ -133,11 +135,11 @@ class Request:
         else:
             if not (flags.aligned and (flags.c_contiguous if c_order else flags.f_contiguous)):
                 array = array.copy("C" if c_order else "F")
-            offset = array.ctypes.data
+            # The first way is four times as quick, but ctypes takes only such buffers.
+            plain = rank == 1 and array.flags.writeable and array.size
+            offset = addressof(c_char.from_buffer(array)) if plain else array.ctypes.data
         self.arrays.append((array, offset, c_order))
-        self.message += struct.pack(
-            f"=4B{rank + 1}q", wire.ARRAY, code, c_order, rank, *array.shape, offset
-        )
+        self.message += _ARRAY_HEADERS[rank](wire.ARRAY, code, c_order, rank, *array.shape, offset)
         return None
 
     def _uncommon_array(self, array: NDArray[Any]) -> None:

@@ -12,7 +12,7 @@ from tandemfit.bridge.errors import needs_worker
 from tandemfit.bridge.session import Session
 from tandemfit.bridge.sources import Source
 from tandemfit.bridge.transports import check_transport, session_for
-from tandemfit.bridge.wire import Service
+from tandemfit.bridge.wire import BORROW, LOOSE_LISTS, NO_COLLECTION, Service
 
 
 @dataclass(eq=False)
@@ -20,6 +20,12 @@ class _LoadedFile:
     sources: list[Source]
     stale: bool  # whether an included file changed while it was loading
     handles: dict[str, int] = field(default_factory=dict)
+
+    def is_outdated(self) -> bool:
+        for source in self.sources:  # `any` would slow every call
+            if source.is_edited():
+                return True
+        return self.stale
 
 
 class JuliaFunction:
@@ -36,6 +42,7 @@ class JuliaFunction:
     """
 
     belongs_to_user: ClassVar[bool] = True
+    threads = 1
 
     def __init__(
         self,
@@ -64,7 +71,7 @@ class JuliaFunction:
         self.timeout = timeout
         self.transport = transport
         self.project = None if project is None else str(_project_file(Path(project)).parent)
-        self.borrows = not copy
+        self.flags = 0 if copy else BORROW
         self._key = (str(self.path), self.project or "")
 
     def __repr__(self) -> str:
@@ -72,7 +79,7 @@ class JuliaFunction:
             "timeout": self.timeout,
             "transport": None if self.transport == "worker" else self.transport,
             "project": self.project,
-            "copy": False if self.borrows else None,
+            "copy": False if self.flags & BORROW else None,
         }
         shown = "".join(f", {key}={value!r}" for key, value in options.items() if value is not None)
         return f"JuliaFunction({str(self.path)!r}, {self.name!r}{shown})"
@@ -83,7 +90,7 @@ class JuliaFunction:
     def handle_in(self, session: Session) -> int:
         session.follow_directory()
         file: _LoadedFile | None = session.loaded.get(self._key)
-        if file is None or file.stale or any(map(Source.is_edited, file.sources)):
+        if file is None or file.is_outdated():
             session.loaded.pop(self._key, None)
             file = session.loaded[self._key] = self._load(session)
         if self.name not in file.handles:
@@ -125,8 +132,9 @@ class _PackageFunction:
     name: str
     transport: str
     using: tuple[str, ...]
+    flags: int
+    threads: int
     timeout: float | None = None
-    borrows: bool = True
     belongs_to_user: ClassVar[bool] = False
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
@@ -146,13 +154,24 @@ _cached_package_function = functools.cache(_PackageFunction)
 
 
 def package_function(
-    package: str, name: str, *, transport: str, using: Sequence[str] = ()
+    package: str,
+    name: str,
+    *,
+    transport: str,
+    using: Sequence[str] = (),
+    threads: int = 1,
+    collect: bool = True,
 ) -> Callable[..., Any]:
     """The function `name` of one of our Julia packages, loaded after the packages in `using`.
 
     Its arrays are lent, not copied: it must neither change nor keep them. A C-ordered matrix
     arrives as a `Transpose`, and a list of containers as a `Vector{Any}`. A call raises
     `BackendUnavailable` if a package is missing.
+
+    `threads` may share the copying of large arrays to the worker. `collect=False` suits a function
+    that keeps what it allocates until it returns: collecting in its midst would free nothing, and
+    would age its arrays so that only a slow, full collection could free them.
     """
     check_transport(transport)
-    return _cached_package_function(package, name, transport, tuple(using))
+    flags = BORROW | LOOSE_LISTS | (0 if collect else NO_COLLECTION)
+    return _cached_package_function(package, name, transport, tuple(using), flags, threads)

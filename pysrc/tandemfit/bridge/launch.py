@@ -6,27 +6,16 @@ from pathlib import Path
 
 from tandemfit import bundle
 from tandemfit.bridge.locate import find_environment, find_julia, home
+from tandemfit.threads import thread_limit
 
 PACKAGES = bundle.ROOT / "julia"
+# Have glibc keep what a call frees, or the next one pays for fresh pages.
+MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(256 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 
 
 def julia_threads() -> str:
     """JULIA_NUM_THREADS, else OMP_NUM_THREADS (which joblib sets), else the usable cores."""
-    if chosen := os.environ.get("JULIA_NUM_THREADS", "").strip():
-        return chosen
-    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if limit.isdecimal() and int(limit) > 0:
-        return limit
-    return str(usable_cores())
-
-
-def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    try:
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        return min(cores or 1, -(-int(quota) // int(period)))
-    except (OSError, ValueError):  # no container, or one with no limit
-        return cores or 1
+    return os.environ.get("JULIA_NUM_THREADS", "").strip() or str(thread_limit())
 
 
 @dataclass(frozen=True)
@@ -62,4 +51,4 @@ class Launch:
         }
 
     def variables(self) -> dict[str, str]:
-        return {**os.environ, **self.own_variables()}
+        return {**MALLOC, **os.environ, **self.own_variables()}

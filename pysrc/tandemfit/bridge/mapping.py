@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from tandemfit.bridge.decode import Order
 from tandemfit.bridge.encode import Request
 from tandemfit.bridge.wire import round_up
+from tandemfit.threads import map_threaded
 
 STEP = 1 << 20  # MAPPING_STEP in worker.jl
+PIECE = 16 << 20  # what one thread copies at a time
 ALWAYS_KEPT = 16 << 20
-NEVER_KEPT = 512 << 20
+NEVER_KEPT = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE // 8  # an eighth of the machine's memory
 PATIENCE = 32  # calls in a row that leave most of the mapping unused, before it shrinks
 
 
@@ -45,11 +47,19 @@ class SharedMapping:
         if extent > self.capacity:
             self._resize(extent)
 
-    def store(self, request: Request) -> None:
+    def store(self, request: Request, threads: int) -> None:
         self.reserve(request.extent)
         for array, offset, c_order in request.arrays:
             order: Order = "C" if c_order else "F"
-            np.ndarray(array.shape, array.dtype, self._memory, offset, None, order)[...] = array
+            copy = np.ndarray(array.shape, array.dtype, self._memory, offset, None, order)
+            if array.nbytes < 2 * PIECE or threads == 1:
+                copy[...] = array
+            else:
+                sides = (copy, array) if c_order else (copy.T, array.T)
+                pieces = (np.array_split(side, array.nbytes // PIECE) for side in sides)
+                map_threaded(
+                    lambda pair: np.copyto(*pair), list(zip(*pieces, strict=True)), threads
+                )
 
     def fetch(
         self, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any], order: Order

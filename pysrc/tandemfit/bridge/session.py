@@ -21,7 +21,8 @@ class Target(Protocol):
     """A Julia function, apart from any Julia that has loaded it."""
 
     timeout: float | None
-    borrows: bool
+    flags: int
+    threads: int  # that may copy its arrays
     belongs_to_user: ClassVar[bool]
 
     def handle_in(self, session: "Session") -> int:
@@ -37,6 +38,7 @@ class Session(ABC):
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self._services_used = 0
+        self.copying_threads = 1
         self.forget()
 
     def forget(self) -> None:
@@ -68,11 +70,10 @@ class Session(ABC):
             return self._send(service, 0, arguments, {}, timeout)[0]
 
     def call(self, target: Target, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
-        flags = wire.BORROW if target.borrows else 0
-        if not target.belongs_to_user:
-            flags |= wire.LOOSE_LISTS
+        flags = target.flags
         with self.lock:
             self._prepare()
+            self.copying_threads = target.threads
             if open_recordings.blocks:
                 return self._call_recorded(target, flags, arguments, keywords)
             return self._send(target.handle_in(self), flags, arguments, keywords, target.timeout)[0]

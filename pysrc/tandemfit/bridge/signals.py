@@ -38,6 +38,10 @@ class FaultHandler(SavedHandler):
         super().restore()
         _libc.sigaltstack(self._stack, None)
 
+    def addresses(self) -> tuple[int, int]:
+        """Where the handler and the stack are saved. Julia puts them back at each call."""
+        return ctypes.addressof(self._action), ctypes.addressof(self._stack)
+
 
 @contextmanager
 def python_keeps_its_signals() -> Iterator[None]:

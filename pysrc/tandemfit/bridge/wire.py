@@ -43,6 +43,7 @@ RETURNED, THREW, CANNOT_CROSS, UNAVAILABLE = range(4)
 BORROW = 1  # wrap the arrays where they lie
 MEASURE = 2  # follow the result with the costs of the call
 RETURN_ARGUMENTS = 4  # and with the arguments as they are afterwards
+NO_COLLECTION = 16  # collect no garbage until the reply has left
 LOOSE_LISTS = 8  # a list of containers is a Vector{Any}, which needs no code for its type
 
 ELEMENT_TYPES = tuple(

@@ -57,7 +57,7 @@ class Worker(Session):
         assert process is not None
         mapping = process.mapping
         try:
-            mapping.store(request)
+            mapping.store(request, self.copying_threads)
             header = _HEADER(len(request.message), request.extent, mapping.capacity)
             process.send(header + request.message)
             return Reply(process.receive(timeout), mapping.fetch)

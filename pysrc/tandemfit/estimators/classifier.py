@@ -69,7 +69,7 @@ class StableClassifier(ClassifierMixin, StableModel):
         loss = options.read_loss(self, options.CLASSIFICATION_LOSSES)
         settings = options.read_settings(self, loss)
         classes, signs = _two_classes(y)
-        training = read_training(X, signs, sample_weight, settings.intercept)
+        training = read_training(X, signs, sample_weight, settings.intercept, engine.threads)
         sample = training.sample
         if np.ptp(sample.y) == 0:
             raise ValueError(

@@ -105,7 +105,7 @@ class StableRegressorCV(_TunedModel):
         engine = options.read_engine(self)
         settings = options.read_settings(self, options.read_loss(self, options.REGRESSION_LOSSES))
         easiest = options.one_of("selection", self.selection, ("kfold", "easiest")) == "easiest"
-        training = read_training(X, y, sample_weight, settings.intercept)
+        training = read_training(X, y, sample_weight, settings.intercept, engine.threads)
         sample, alphas = training.sample, self._grid(training, settings, capped=easiest)
         if not easiest:
             folds = read_folds(self.cv, self.random_state, training, y, groups)
@@ -174,7 +174,7 @@ class RandomizedRegressorCV(_TunedModel):
         settings = options.read_settings(self, options.read_loss(self, options.REGRESSION_LOSSES))
         share, settings = settings.train_fraction, replace(settings, train_fraction=1.0)
         split = options.one_of("selection", self.selection, ("kfold", "split")) == "split"
-        training = read_training(X, y, sample_weight, settings.intercept)
+        training = read_training(X, y, sample_weight, settings.intercept, engine.threads)
         sample, columns, alphas = training.sample, training.columns, self._grid(training, settings)
         trains = np.ones(len(sample.y), dtype=bool)
         if split:

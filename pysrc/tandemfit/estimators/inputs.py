@@ -49,9 +49,11 @@ class Training(Rows):
     columns: Columns
 
 
-def read_training(X: Any, y: Any, sample_weight: Any, centered: bool) -> Training:
+def read_training(X: Any, y: Any, sample_weight: Any, centered: bool, threads: int = 1) -> Training:
     rows = read_rows(X, y, sample_weight)
-    return Training(rows.sample, rows.names, rows.kept, Columns(rows.sample, centered, rows.names))
+    return Training(
+        rows.sample, rows.names, rows.kept, Columns(rows.sample, centered, rows.names, threads)
+    )
 
 
 def read_rows(X: Any, y: Any, sample_weight: Any) -> Rows:

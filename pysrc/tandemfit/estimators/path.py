@@ -69,7 +69,7 @@ def stable_path(
     )
     engine, grid = options.read_engine(given), options.read_alphas(given)
     settings = options.read_settings(given, options.read_loss(given, options.REGRESSION_LOSSES))
-    training = read_training(X, y, sample_weight, settings.intercept)
+    training = read_training(X, y, sample_weight, settings.intercept, engine.threads)
     sample, columns = training.sample, training.columns
     if isinstance(grid, int):
         grid = default_grid(sample, columns, settings, grid)

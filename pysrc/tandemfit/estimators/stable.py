@@ -78,7 +78,7 @@ class StableRegressor(StableRegressionModel):
         """Fit the model. A whole-number weight counts as that many copies of its row."""
         engine, alpha = options.read_engine(self), options.read_alpha(self)
         settings = options.read_settings(self, options.read_loss(self, options.REGRESSION_LOSSES))
-        training = read_training(X, y, sample_weight, settings.intercept)
+        training = read_training(X, y, sample_weight, settings.intercept, engine.threads)
         objective = Objective(training.sample, training.columns, alpha, settings)
         self._keep(training, solve(objective, engine))
         return self

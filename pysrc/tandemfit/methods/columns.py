@@ -1,12 +1,13 @@
 """What the checks of a fit need to know about X, from one pass over it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
 from tandemfit.methods.finite import LARGEST, require_usable
+from tandemfit.methods.passes import multiply, sum_over_blocks
 from tandemfit.reference.sample import Floats, Sample
 from tandemfit.reference.stable.design import column_noise
 
@@ -21,13 +22,16 @@ class Columns:
     Raises a ValueError that names the place of a NaN or an infinity.
     """
 
-    def __init__(self, sample: Sample, centered: bool, names: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, sample: Sample, centered: bool, names: Sequence[str] | None = None, threads: int = 1
+    ) -> None:
         X, total = sample.X, sample.total_weight
         if min(X.shape) > MOST_COLUMNS:
             raise ValueError(
                 f"X has {X.shape[0]:,} rows and {X.shape[1]:,} columns; "
                 f"one of the two must be at most {MOST_COLUMNS:,}"
             )
+        self._threads = threads
         self._sample, self._tall = sample, X.shape[0] > X.shape[1]
         with np.errstate(all="ignore"):
             shift, offset, products = self._moments()
@@ -50,19 +54,15 @@ class Columns:
             self._cholesky = self._try_cholesky(gram)
         self._root_weight = total**0.5
 
-    def _blocks(self, shift: Floats | None) -> Iterator[tuple[Floats, Floats]]:
-        """Blocks of `X − shift` that fit in cache, scaled by the roots of their weights."""
-        X, weight = self._sample.X, self._sample.weight
-        ones = np.ones(min(len(X), _BLOCK_ROWS))
-        for start in range(0, len(X), _BLOCK_ROWS):
-            block = X[start : start + _BLOCK_ROWS]
-            if shift is not None:
-                block = block - shift
-            if weight is None:
-                yield block, ones[: len(block)]
-            else:
-                root = np.sqrt(weight[start : start + _BLOCK_ROWS])
-                yield block * root[:, None], root
+    def _block(self, rows: slice, shift: Floats | None) -> tuple[Floats, Floats]:
+        """Some rows of `X − shift`, scaled by the roots of their weights; and those roots."""
+        block, weight = self._sample.X[rows], self._sample.weight
+        if shift is not None:
+            block = block - shift
+        if weight is None:
+            return block, np.ones(len(block))
+        root = np.sqrt(weight[rows])
+        return block * root[:, None], root
 
     def _moments(self) -> tuple[Floats, Floats, Floats]:
         """A shift, the mean of `X − shift`, and its mean products (or squares, if X is wide)."""
@@ -78,13 +78,18 @@ class Columns:
         return shift, *self._sums(shift)
 
     def _sums(self, shift: Floats | None) -> tuple[Floats, Floats]:
-        first = second = np.zeros(())
-        for block, root in self._blocks(shift):
-            first = first + root @ block
-            second = second + (
-                block.T @ block if self._tall else np.einsum("ij,ij->j", block, block)
+        def over_block(rows: slice) -> Floats:
+            block, root = self._block(rows, shift)
+            block = block if block.flags.forc else block.copy("K")
+            products = (
+                np.dot(block.T, block) if self._tall else [np.einsum("ij,ij->j", block, block)]
             )
-        return first / self._sample.total_weight, second / self._sample.total_weight
+            return np.concatenate([[np.dot(root, block)], products])
+
+        sums = (
+            sum_over_blocks(over_block, self._sample.X, self._threads) / self._sample.total_weight
+        )
+        return sums[0], sums[1:] if self._tall else sums[1]
 
     def _require_visible(self, names: Sequence[str] | None) -> None:
         for column in np.flatnonzero(self.deviation < 1 / LARGEST).tolist():
@@ -103,7 +108,8 @@ class Columns:
         """The singular values and right vectors of the standardised columns over their noise."""
         noise = column_noise(self.size, self._factor)
         R = np.empty((0, len(noise)))
-        for block, _ in self._blocks(self.center):
+        for start in range(0, len(self._sample.X), _BLOCK_ROWS):
+            block, _ = self._block(slice(start, start + _BLOCK_ROWS), self.center)
             R = np.vstack([R, block * (self._factor / noise / self._root_weight)])
             if len(R) > len(noise):
                 R = np.asarray(np.linalg.qr(R, mode="r"))
@@ -118,11 +124,20 @@ class Columns:
 
     def correlate(self, values: Floats) -> Floats:
         """`values @ (X − center)`. Nearly collinear columns are centred first, for accuracy."""
-        X = self._sample.X
-        if self._cholesky is not None or not self._tall:
-            return values @ X - values.sum() * self.center
-        blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(X), _BLOCK_ROWS))
-        return np.sum([values[rows] @ (X[rows] - self.center) for rows in blocks], axis=0)
+        X, threads = self._sample.X, self._threads
+        if self._cholesky is None and self._tall:
+            return sum_over_blocks(
+                lambda rows: np.dot(values[rows], X[rows] - self.center), X, threads
+            )
+        dot = np.dot if X.flags.c_contiguous else np.matmul  # `np.dot` would copy a strided block
+        return (
+            sum_over_blocks(lambda rows: dot(values[rows], X[rows]), X, threads)
+            - values.sum() * self.center
+        )
+
+    def multiply(self, coef: Floats) -> Floats:
+        """`X @ coef`"""
+        return multiply(self._sample.X, coef, self._threads)
 
     def solve_gram(self, vector: Floats) -> Floats:
         """A solution b of `(X − center)ᵀ W (X − center) b = vector`."""

@@ -46,8 +46,13 @@ class Engine:
             return None
         return bridge.why_unavailable(self.route, _PACKAGES[self.backend])
 
-    def call(self, name: str, *arguments: Any) -> Any:
-        """Call a function of TandemFit.jl."""
-        using = _PACKAGES[self.backend]
-        function = bridge.package_function("TandemFit", name, transport=self.route, using=using)
-        return function(*arguments)
+    def call(self, name: str, *arguments: Any, collect: bool = True) -> Any:
+        """Call a function of TandemFit.jl. `collect` is that of `bridge.package_function`."""
+        return bridge.package_function(
+            "TandemFit",
+            name,
+            transport=self.route,
+            using=_PACKAGES[self.backend],
+            threads=self.threads,
+            collect=collect or self.backend == "jump",
+        )(*arguments)

@@ -17,7 +17,7 @@ in `row_factor` how far it rose above its tangent. Returns the cost of those ris
 function try_step!(work::Workspace, problem::Problem, θ::Float64, length::Float64)
     (; slack, slack_step, residual, row_work, row_factor, slope, curvature) = work
     m, cost = row_count(problem), 0.0
-    @inbounds @simd ivdep for i in 1:m
+    @lanes for i in 1:m
         value, slope[i], curvature[i] = loss_terms(problem.loss, residual[i] - length * row_work[i])
         u, room = slack[i] + length * slack_step[i], slack[m + i] + length * slack_step[m + i]
         rise = row_factor[i] = max(value - (θ + u - room), 0.0)
@@ -36,7 +36,7 @@ function curved_step_length!(
 )
     (; step, slack_step) = work
     gain = -problem.k * step[end]
-    @inbounds @simd for i in 1:row_count(problem)
+    @lanes for i in 1:row_count(problem)
         gain -= problem.weight[i] * slack_step[i]
     end
     for _ in 1:30
@@ -51,7 +51,7 @@ end
 function absorb_rises!(work::Workspace, length::Float64)
     (; slack, residual, row_work, row_factor) = work
     m = Base.length(residual)
-    @inbounds @simd ivdep for i in 1:m
+    @lanes for i in 1:m
         residual[i] -= length * row_work[i]
         rise, u, room = row_factor[i], slack[i], slack[m + i]
         inverse = 1 / (u + room + rise)

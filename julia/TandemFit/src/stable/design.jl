@@ -72,7 +72,7 @@ column_count(design::Design) = length(design.center)
 function subsample(design::Design, rows::Vector{Int})
     weight = design.weight[rows]
     return Design(
-        design.X[rows, :],
+        copy_rows(design.X, rows),
         design.target[rows],
         weight,
         isempty(design.sign) ? design.sign : design.sign[rows],

@@ -49,10 +49,8 @@ as_plain(score::Score) = (as_plain(score.trained), score.test_error, score.secon
 as_fold(fold) = Fold(fold[1]::Vector{Int} .+ 1, fold[2]::Vector{Int} .+ 1)
 
 function call_fit_path(X, y, weight, alphas, options)
-    return Any[
-        as_plain(fit)
-        for fit in fit_path(Sample(X, y, weight), alphas, StableSettings(options))
-    ]
+    fits = fit_path(Sample(X, y, weight), alphas, StableSettings(options))
+    return Any[as_plain(fit) for fit in fits]
 end
 
 function call_train_robust(X, y, weight, alphas, options)

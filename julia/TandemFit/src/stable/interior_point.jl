@@ -44,7 +44,7 @@ function center_start!(work::Workspace, problem::Problem, point::Vector{Float64}
     below = is_linear(problem.loss) ?
         0.0 :
         100maximum(r -> loss_terms(problem.loss, r)[1], residual)
-    @inbounds @simd ivdep for i in 1:m
+    @lanes for i in 1:m
         g, slope[i], curvature[i] = loss_terms(problem.loss, residual[i])
         second = ρ * g - below
         excess = max(g, second) - θ
@@ -140,13 +140,13 @@ function predict_and_correct!(
     aim = max(max(progress^3, 1.0e-6) * gap, least) / length(pull)
     # A predictor that is blocked early says little about the curvature of the whole step.
     trust = min(1.0, 4 * min(primal, dual))
-    @inbounds @simd ivdep for c in eachindex(pull)
+    @lanes for c in eachindex(pull)
         pull[c] = (aim - trust * slack_step[c] * multiplier_step[c]) * inverse_slack[c]
     end
     direction!(work, problem, point)
     refine && refine_direction!(work, problem, point)
     primal, dual = step_lengths(work)
-    fraction = clamp(1 - progress, 0.99, 0.9999)
+    fraction = clamp(1 - progress, 0.999, 0.9999)
     return min(fraction * primal, 1.0), min(fraction * dual, 1.0)
 end
 
@@ -156,7 +156,7 @@ function advance!(work::Workspace, problem::Problem, point::Vector{Float64}, pri
     if !is_linear(problem.loss)
         primal = dual = curved_step_length!(work, problem, point, min(primal, dual), gap)
     end
-    @inbounds @simd ivdep for c in eachindex(slack)
+    @lanes for c in eachindex(slack)
         slack[c] = muladd(primal, slack_step[c], slack[c])
         multiplier[c] = muladd(dual, multiplier_step[c], multiplier[c])
     end

@@ -12,11 +12,11 @@ function scale!(work::Workspace, problem::Problem, point::Vector{Float64})
     (; slack, multiplier, inverse_slack, inverse_total, slope, curvature) = work
     (; row_factor, row_work, diagonal) = work
     m, ρ = row_count(problem), mirror(problem.loss)
-    @inbounds @simd ivdep for c in eachindex(slack)
+    @lanes for c in eachindex(slack)
         inverse_slack[c] = 1 / slack[c]
     end
     remainder = 0.0
-    @inbounds @fastmath @simd ivdep for i in 1:m
+    @fastmath @lanes for i in 1:m
         d0, d1, d2 = ratios(work, i, m)
         inverse = inverse_total[i] = 1 / (d0 + d1 + d2)
         first, second, both = d0 * d1 * inverse, d0 * d2 * inverse, d1 * d2 * inverse
@@ -49,13 +49,13 @@ end
 function scaled_block!(work::Workspace, problem::Problem, start::Int)
     (; block, row_factor, row_work) = work
     Z, offset = problem.Z, start - 1
-    rows = min(BLOCK_ROWS - 8, row_count(problem) - offset)
+    rows = min(size(block, 1), row_count(problem) - offset)
     @inbounds for j in axes(Z, 2)
-        @simd ivdep for r in 1:rows
+        @lanes for r in 1:rows
             block[r, j] = row_factor[offset + r] * Z[offset + r, j]
         end
     end
-    copyto!(block, BLOCK_ROWS * size(Z, 2) + 1, row_work, start, rows)
+    copyto!(block, size(block, 1) * size(Z, 2) + 1, row_work, start, rows)
     return rows
 end
 
@@ -100,7 +100,7 @@ function point_step!(work::Workspace, problem::Problem, point::Vector{Float64})
     (; weight, penalty) = problem
     m, ρ = row_count(problem), mirror(problem.loss)
     trained = 0.0
-    @inbounds @fastmath @simd ivdep for i in 1:m
+    @fastmath @lanes for i in 1:m
         _, d1, d2 = ratios(work, i, m)
         drift = (pull[i] + pull[m + i] + pull[2m + i] - weight[i]) * inverse_total[i]
         first, second = pull[m + i] - d1 * drift, pull[2m + i] - d2 * drift
@@ -131,7 +131,7 @@ function slack_steps!(work::Workspace, problem::Problem)
     m, ρ, Δθ = row_count(problem), mirror(problem.loss), step[end]
     multiply_rows!(row_work, problem, step)
     # Each Δs is written so that the largest of the row's three d never multiplies a difference.
-    @inbounds @simd ivdep for i in 1:m
+    @lanes for i in 1:m
         d0, d1, d2 = ratios(work, i, m)
         excess = pull[i] + pull[m + i] + pull[2m + i] - weight[i]
         fall = slope[i] * row_work[i]
@@ -155,7 +155,7 @@ function direction!(work::Workspace, problem::Problem, point::Vector{Float64})
     (; multiplier, inverse_slack, pull, slack_step, multiplier_step) = work
     point_step!(work, problem, point)
     slack_steps!(work, problem)
-    @inbounds @fastmath @simd ivdep for c in eachindex(multiplier)
+    @fastmath @lanes for c in eachindex(multiplier)
         multiplier_step[c] = pull[c] - multiplier[c] * (1 + slack_step[c] * inverse_slack[c])
     end
 end
@@ -182,7 +182,7 @@ end
 function step_lengths(work::Workspace)
     (; multiplier, inverse_slack, slack_step, multiplier_step) = work
     primal = dual = 1.0e-3
-    @inbounds @fastmath @simd for c in eachindex(multiplier)
+    @fastmath @lanes for c in eachindex(multiplier)
         primal = max(primal, -slack_step[c] * inverse_slack[c])
         dual = max(dual, -multiplier_step[c] / multiplier[c])
     end

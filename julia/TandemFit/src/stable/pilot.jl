@@ -20,13 +20,14 @@ mutable struct Pilot
     const multiplier::Vector{Float64}
     width::Float64 # zero until the first fit
     damping::Float64
-    count::Int # rows in the band
+    movement::Float64 # of a row in the band under the last step, in widths
+    count::Int        # rows in the band
     steps::Int
 end
 
 function Pilot(design::Design, loss::Loss)
     n, order = row_count(design), length(design.free)
-    closeness = Vector{Float64}(undef, n)
+    closeness, block = Vector{Float64}(undef, n), row_block(order)
     foreach_chunk(design.chunks) do rows
         squared_norms!(closeness, design.X, design.center, design.factor, rows)
         @inbounds @simd ivdep for i in rows
@@ -43,10 +44,11 @@ function Pilot(design::Design, loss::Loss)
         similar(closeness),
         Vector{Int}(undef, n),
         QuadraticModel(order),
-        Matrix{Float64}(undef, BLOCK_ROWS, order),
-        zeros(BLOCK_ROWS),
+        block,
+        zeros(size(block, 1)),
         0.0,
         LEAST_DAMPING,
+        Inf,
         n,
         0,
     )
@@ -55,13 +57,23 @@ end
 "How many rows the last band should hold: enough for a good Hessian, and few enough to be sharp."
 band_target(design::Design) = (
     order = length(design.free);
-    max(2sqrt(row_count(design) * order), 6.0order)
+    max(1.4sqrt(row_count(design) * order), 6.0order)
 )
 
-# Bands up to this size enter the Hessian whole, which keeps a fit independent of the row order.
-const WHOLE_BAND = 4096
+# Without a penalty the optimum is often not unique. Bands up to this size then enter the Hessian
+# whole, so that which optimum is found does not depend on the order of the rows.
+const WHOLE_BAND = 4096.0
 const SUBSAMPLE_SHARE = 16
 const LEAST_DAMPING = 1.0e-9
+
+"""
+How many rows may lie on the wrong side of the pilot's threshold. Smoothing over a band moves the
+fit past about `√(count * order)` rows, and the last step was as inexact as its Hessian.
+"""
+function rows_in_doubt(pilot::Pilot)
+    order = length(pilot.point)
+    return max(1.8 * sqrt(pilot.count * order * (1 + 10pilot.movement^2)), 3.0order)
+end
 
 "A first point and width: from a subsample where the data are large, else from the zero fit."
 function start!(pilot::Pilot, loss::Loss, penalty::Penalty)
@@ -88,18 +100,20 @@ function start!(pilot::Pilot, loss::Loss, penalty::Penalty)
 end
 
 """
-    descend!(pilot, penalty, target) -> Symbol
+    descend!(pilot, penalty, target, enough = 0) -> Symbol
 
-The outcome is `:narrow` once the band holds about `target` rows, `:tied` if narrowing has ceased to
-help because rows tie at θ, and `:lost` if the steps do not settle.
+The outcome is `:narrow` once the band holds about `target` rows or at most `enough` rows are in
+doubt. It is `:tied` if narrowing has ceased to help because rows tie at θ, and `:lost` if the steps do not settle.
 """
-function descend!(pilot::Pilot, penalty::Penalty, target::Float64)
+function descend!(pilot::Pilot, penalty::Penalty, target::Float64, enough::Float64 = 0.0)
     penalty = scaled(penalty, pilot.k / pilot.design.k)
     settled = Inf # the band's count when it was last narrowed
     leapt = false
     for _ in 1:40
-        movement = newton_step!(pilot, penalty, target) / pilot.width
+        movement = pilot.movement = newton_step!(pilot, penalty, target) / pilot.width
         count = pilot.count
+        steady = target / 3 <= count <= 5target && movement < 2 && pilot.damping == LEAST_DAMPING
+        steady && rows_in_doubt(pilot) <= enough && return :narrow
         if count < target / 3
             pilot.width *= clamp(0.6target / count, 2, 5)
         elseif count <= 1.6target
@@ -123,7 +137,7 @@ end
 function newton_step!(pilot::Pilot, penalty::Penalty, target::Float64, shrink::Float64 = 1.0)
     (; design, model, point, residual, row_work) = pilot
     smoothed_gradient!(pilot, shrink)
-    curvature = smoothed_hessian!(pilot, target)
+    curvature = smoothed_hessian!(pilot, max(2target, is_penalized(penalty) ? 0.0 : WHOLE_BAND))
     model.hessian ./= shrink
     pilot.width *= shrink
     for j in eachindex(point)

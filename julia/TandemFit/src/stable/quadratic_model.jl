@@ -99,7 +99,7 @@ end
     change = value - x[j]
     x[j] = value
     change == 0 && return
-    @inbounds @simd ivdep for i in eachindex(x)
+    @lanes for i in eachindex(x)
         slope[i] = muladd(hessian[i, j], change, slope[i])
     end
 end

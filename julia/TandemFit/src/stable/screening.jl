@@ -38,12 +38,15 @@ function solve_by_screening!(solution::Solution, screen::Screen, work::Workspace
     pilot.k > design.k && return solve_from_the_top!(solution, screen, work, penalty, settings)
     target, reach = band_target(design), 1.0
     buckets = ceil(Int, singles_target(design, target))
-    for _ in 1:5
-        outcome = descend!(pilot, penalty, target)
+    # Solving for one row in 40 costs about as much as one more step of the pilot.
+    enough = max(row_count(design) / 40, 1.2singles_target(design, target))
+    for attempt in 1:5
+        outcome = descend!(pilot, penalty, target, attempt == 1 ? enough : 0.0)
         outcome == :lost && break
         μ, tolerance = 0.1pilot.width, settings.tolerance
         if outcome == :narrow
-            width = reach * pilot.width * singles_target(design, pilot.count) / max(pilot.count, 1)
+            singles = reach * max(rows_in_doubt(pilot), row_count(design) / 200)
+            width = pilot.width * singles / max(pilot.count, 1)
             assign_groups!(aggregation, pilot, width, 0)
             reach *= 3
         else

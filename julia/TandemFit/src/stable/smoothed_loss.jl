@@ -101,16 +101,15 @@ function thin!(rows::Vector{Int}, closeness::Vector{Float64}, rate::Float64)
     return resize!(rows, kept)
 end
 
-"Set the model's Hessian, and return the total curvature of the band."
-function smoothed_hessian!(pilot::Pilot, target::Float64)
+"Set the model's Hessian from about `most` rows of the band, and return the total curvature of the band."
+function smoothed_hessian!(pilot::Pilot, most::Float64)
     (; design, residual, closeness, block, multiplier, width) = pilot
     hessian, θ = fill!(pilot.model.hessian, 0.0), pilot.point[end]
-    most = max(WHOLE_BAND, 2target)
     rate = pilot.count <= most ? Inf : most / pilot.count
     band = band_rows(pilot, width)
     isfinite(rate) && thin!(band, closeness, rate)
     total = overlap = 0.0
-    for rows in Iterators.partition(band, BLOCK_ROWS)
+    for rows in Iterators.partition(band, size(block, 1))
         @inbounds for (r, i) in enumerate(rows)
             reach = width / closeness[i]
             unit = design.weight[i] / (2reach * min(rate / closeness[i], 1.0))

@@ -20,7 +20,7 @@ function complementarity(work::Workspace, primal::Float64, dual::Float64)
     (; slack, multiplier, slack_step, multiplier_step) = work
     primal == dual == 0 && return dot(slack, multiplier)
     total = 0.0
-    @inbounds @fastmath @simd for c in eachindex(slack)
+    @fastmath @lanes for c in eachindex(slack)
         total += (slack[c] + primal * slack_step[c]) * (multiplier[c] + dual * multiplier_step[c])
     end
     return total
@@ -28,7 +28,7 @@ end
 
 function primal_objective(work::Workspace, problem::Problem, point::Vector{Float64})
     total = problem.k * point[end] + penalty_value(problem.penalty, point)
-    @inbounds @simd for i in 1:row_count(problem)
+    @lanes for i in 1:row_count(problem)
         total += problem.weight[i] * work.slack[i]
     end
     return total
@@ -38,7 +38,7 @@ end
 function read_duals!(solution::Solution, work::Workspace, problem::Problem)
     (; multiplier, slope) = work
     m, ρ, force = row_count(problem), mirror(problem.loss), 0.0
-    @inbounds @simd ivdep for i in 1:m
+    @lanes for i in 1:m
         first, second = multiplier[m + i], multiplier[2m + i]
         solution.dual[i] = slope[i] * (first + ρ * second)
         solution.share[i] = first + second

@@ -34,13 +34,10 @@ struct Workspace
     saved_step::Vector{Float64}
     diagonal::Vector{Float64}
     damping::Base.RefValue{Float64}
-    block::Matrix{Float64}
+    block::Matrix{Float64} # rows are scaled a block at a time, which needs no second copy of `Z`
     hessian::Matrix{Float64}
     triangle::Triangle
 end
-
-# Rows are scaled a block at a time, which keeps them in cache and needs no second copy of `Z`.
-const BLOCK_ROWS = 520
 
 function Workspace(order::Int)
     return Workspace(
@@ -51,7 +48,7 @@ function Workspace(order::Int)
         zeros(order),
         zeros(order),
         Ref(0.0),
-        Matrix{Float64}(undef, BLOCK_ROWS, order),
+        row_block(order),
         zeros(order, order),
         Triangle(order),
     )

@@ -85,7 +85,10 @@ def _call(
         _SOLVERS[engine.backend],
         int(engine.threads),
     )
-    return engine.call(name, sample.X, sample.y, sample.weight, over, options, *more)
+    one_tall_fit = name == "call_fit_path" and len(over) == 1 and len(sample.y) > sample.X.shape[1]
+    return engine.call(
+        name, sample.X, sample.y, sample.weight, over, options, *more, collect=not one_tall_fit
+    )
 
 
 def _fit(plain: Any) -> Fit:

@@ -55,7 +55,9 @@ class Objective:
         self.l2 = alpha * (1 - settings.l1_ratio) * unit**2
 
     def score(self, coef: Floats, intercept: float) -> Scored:
-        residuals = self.settings.loss.residuals(self.sample, coef, intercept)
+        predictions = self.columns.multiply(coef)
+        predictions += intercept
+        residuals = self.settings.loss.residuals(self.sample.y, predictions)
         losses = self.settings.loss.of(residuals)
         hardest, threshold = largest_sum(losses, self.sample.weight, self.k)
         size = np.abs(coef)
@@ -105,7 +107,10 @@ class Objective:
         unresolved = self.unresolved(scored)
         if objective <= unresolved:
             return 0.0  # no objective is negative
-        minorant = float(multipliers.dual @ scored.residuals) - multipliers.conjugate
+        # Not `@`, which would wake the threads of BLAS.
+        minorant = (
+            float(np.einsum("i,i", multipliers.dual, scored.residuals)) - multipliers.conjugate
+        )
         lower = self._bound_by_penalty(scored, multipliers, minorant) if self.alpha > 0 else 0.0
         if not objective - lower - unresolved <= 0.1 * self.settings.tolerance * objective:
             lower = max(0.0, self._bound_by_projection(scored, multipliers, minorant), lower)
@@ -133,7 +138,7 @@ class Objective:
         # With the ridge's part exact, the conjugate is at most Σ l2 coef².
         lower = minorant + float((held + ridge / 2) @ coef)
         rule = self.columns.solve_gram(pull - ridge - held)
-        change = self.sample.X @ rule
+        change = self.columns.multiply(rule)
         offset = multipliers.on_intercept / self.total - float(self.columns.center @ rule)
         largest = max(abs(float(change.max()) + offset), abs(float(change.min()) + offset))
         return lower - largest * self._reach(scored)

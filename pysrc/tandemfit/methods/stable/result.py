@@ -109,5 +109,6 @@ def _first_rows(sample: Sample, rows: Indices, count: int) -> Indices:
         if len(rows) <= 256:
             break
     if len(rows) <= 256:
-        rows = rows[np.lexsort((*sample.X[rows].T[::-1], sample.y[rows]))]
+        keys = list(zip(sample.y[rows].tolist(), sample.X[rows].tolist(), strict=True))
+        rows = rows[sorted(range(len(rows)), key=keys.__getitem__)]
     return np.concatenate([*chosen, rows[:count]])

@@ -28,13 +28,12 @@ class Loss(IntEnum):
     def is_classifier(self) -> bool:
         return self in (Loss.HINGE, Loss.LOGISTIC)
 
-    def residuals(self, sample: Sample, coef: Floats, intercept: float) -> Floats:
-        out = sample.X @ coef
-        out += intercept
+    def residuals(self, y: Floats, predictions: Floats) -> Floats:
+        """This overwrites `predictions`."""
         if not self.is_classifier:
-            return np.subtract(sample.y, out, out=out)
-        out *= sample.y
-        return np.subtract(float(self is Loss.HINGE), out, out=out)
+            return np.subtract(y, predictions, out=predictions)
+        predictions *= y
+        return np.subtract(float(self is Loss.HINGE), predictions, out=predictions)
 
     def of(self, residuals: Floats) -> Floats:
         match self:

@@ -57,7 +57,7 @@ def train_robust(sample: Sample, alphas: Floats, settings: Settings) -> Trained:
     """Train the robust way: the k hardest rows train, and the easiest rows validate."""
     easiest = sample.total_weight - hardest_weight(sample, settings.train_fraction)
     fits = fit_path(sample, alphas, settings)
-    squares = (settings.loss.residuals(sample, fit.coef, fit.intercept) ** 2 for fit in fits)
+    squares = ((sample.y - fit.intercept - sample.X @ fit.coef) ** 2 for fit in fits)
     return _keep_best(
         fits, [-largest_sum(-s, sample.weight, easiest)[0] / easiest for s in squares]
     )
