@@ -97,10 +97,11 @@ end
 
 "`out[r, j] = (X[rows[r], j] - center[j]) * factor[j] * multiplier[r]`"
 function gather_rows!(out, X::DataMatrix, rows, center, factor, multiplier)
-    tile = 128 # rows at a time, so that those of a `ByRow` matrix stay in cache across columns
+    # The rows of a `ByRow` matrix go a cache line of `out` at a time, to be read nearly in order.
+    tile = X isa ByRow ? 8 : max(length(rows), 1)
     @inbounds for start in 1:tile:length(rows), j in axes(X, 2)
         shift, scale = center[j], factor[j]
-        @simd ivdep for r in start:min(start + tile - 1, length(rows))
+        @lanes for r in start:min(start + tile - 1, length(rows))
             out[r, j] = (X[rows[r], j] - shift) * scale * multiplier[r]
         end
     end

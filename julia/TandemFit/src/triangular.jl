@@ -22,10 +22,12 @@ const BLAS_ORDER = 128
     return total
 end
 
-"Add `AᵀA`, over the first `rows` rows, to the upper triangle of `H`."
-function add_gram!(H::Matrix{Float64}, A::Matrix{Float64}, rows::Int)
-    order = size(A, 2)
-    order >= BLAS_ORDER && return BLAS.syrk!('U', 'T', 1.0, view(A, 1:rows, :), 1.0, H)
+"Add `AᵀA`, over the first `rows` rows and `order` columns, to the upper triangle of `H`."
+function add_gram!(H::Matrix{Float64}, A::Matrix{Float64}, rows::Int, order::Int = size(A, 2))
+    if order >= BLAS_ORDER
+        BLAS.syrk!('U', 'T', 1.0, view(A, 1:rows, 1:order), 1.0, view(H, 1:order, 1:order))
+        return H
+    end
     # Tiles of 3 by 4 sums fill the registers. At the edge, the last column stands in for the rest.
     @inbounds for j in 0:4:(order - 1), i in 0:3:min(j + 3, order - 1)
         @nexprs 4 b -> right_b = min(j + b, order)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from tandemfit.methods.finite import LARGEST, require_usable
+from tandemfit.methods.finite import LARGEST, require_usable, require_visible
 from tandemfit.methods.passes import multiply, sum_over_blocks
 from tandemfit.reference.sample import Floats, Sample
 from tandemfit.reference.stable.design import column_noise
@@ -42,7 +42,8 @@ class Columns:
         if not self.size.max() * len(X) < LARGEST:
             require_usable(X, "X", names)
         if self.deviation.min() < 1 / LARGEST:
-            self._require_visible(names)
+            for column in np.flatnonzero(self.deviation < 1 / LARGEST).tolist():
+                require_visible(X, column, names)
         self.center = self.mean if centered else np.zeros(X.shape[1])
         self._scale = self.deviation if centered else self.size
         self._factor = 1 / np.where(self._scale > 0, self._scale, np.inf)
@@ -90,11 +91,6 @@ class Columns:
             sum_over_blocks(over_block, self._sample.X, self._threads) / self._sample.total_weight
         )
         return sums[0], sums[1:] if self._tall else sums[1]
-
-    def _require_visible(self, names: Sequence[str] | None) -> None:
-        for column in np.flatnonzero(self.deviation < 1 / LARGEST).tolist():
-            label = f"column {column if names is None else repr(names[column])} of X"
-            require_usable(self._sample.X[:, column], label, visible=True)
 
     def _try_cholesky(self, gram: Floats) -> Floats | None:
         correlation = gram * self._factor * self._factor[:, None]

@@ -39,3 +39,9 @@ def require_usable(
     ):
         if wrong.any():
             raise ValueError(f"{label} contains {what} at {first_place(wrong, names)}")
+
+
+def require_visible(X: Floats, column: int, names: Sequence[str] | None) -> None:
+    """Require a column that seems constant to be so."""
+    label = f"column {column if names is None else repr(names[column])} of X"
+    require_usable(X[:, column], label, visible=True)

@@ -22,7 +22,7 @@ def announce(status: Status, gap: float) -> None:
         return
     if status is Status.STALLED and not gap <= USABLE_GAP:
         raise SolveError(
-            f"the solver stalled at a relative duality gap of {gap:.1e}. Nearly collinear columns "
+            f"the solver stalled at a relative gap of {gap:.1e}. Nearly collinear columns "
             "are the usual cause: drop one of them, or use a larger alpha"
         )
     cause = {

@@ -125,6 +125,8 @@ class _Runner:
             seconds, calls = self._recorded()
             self._profiles.append(calls)
         else:
+            if self.samples:  # or it would pay for the caches that the rival before it emptied
+                self._batch(1)
             seconds = self._filled_batch()
         if not seconds > 0:
             raise ValueError("a self-timed rival reported no time at all: its clock is too coarse")

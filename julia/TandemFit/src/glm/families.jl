@@ -13,8 +13,14 @@ The loss of a row is its negative log-likelihood, less the terms that are free o
 
 # Base's exp and log1p branch and read tables, which keeps a loop over rows from using SIMD.
 const EXP_SERIES = ntuple(k -> 1 / factorial(k - 1), 14)
-const ATANH_SERIES = ntuple(k -> 2 / (2k - 1), 17)
+const ATANH_SERIES = ntuple(k -> 2 / (2k - 1), 18)
 const ROUNDER = 1.5 * 2.0^52
+
+"A polynomial by its even and odd terms apart, so that each step need not wait for the last."
+@inline function two_chains(x::Float64, series::NTuple{N, Float64}) where {N}
+    even, odd = ntuple(k -> series[2k - 1], Val(N ÷ 2)), ntuple(k -> series[2k], Val(N ÷ 2))
+    return muladd(x, @inline(evalpoly(x * x, odd)), @inline(evalpoly(x * x, even)))
+end
 
 "`exp(x)`, with `x` held between -600 and 700."
 @inline function simd_exp(x::Float64)
@@ -23,13 +29,13 @@ const ROUNDER = 1.5 * 2.0^52
     power = shifted - ROUNDER
     rest = muladd(power, -1.9082149292705877e-10, muladd(power, -0.6931471803691238, x))
     scale = reinterpret(Float64, (reinterpret(UInt64, shifted) + 1023) << 52)
-    return @inline(evalpoly(rest, EXP_SERIES)) * scale
+    return two_chains(rest, EXP_SERIES) * scale
 end
 
 "`log(1 + x)` for `x` between 0 and 1."
 @inline function simd_log1p(x::Float64)
     ratio = x / (2 + x)
-    return ratio * @inline(evalpoly(ratio * ratio, ATANH_SERIES))
+    return ratio * two_chains(ratio * ratio, ATANH_SERIES)
 end
 
 # A row whose logistic loss is beyond this has next to no curvature to steer a step by.

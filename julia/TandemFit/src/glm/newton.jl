@@ -140,7 +140,7 @@ function subsample(model::LinearModel, rows::Vector{Int})
     weight = isempty(weight) ? ones(length(rows)) : weight[rows]
     BLAS.scal!(length(y) / length(rows), weight)
     offset = isempty(offset) ? offset : offset[rows]
-    data = (X[rows, :]::ByColumn, y[rows], weight, offset)
+    data = (copy_rows(X, rows), y[rows], weight, offset)
     return LinearModel(data..., family, outputs, intercept, center, spread, penalty, 1)
 end
 

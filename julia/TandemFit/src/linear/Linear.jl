@@ -9,6 +9,8 @@ using ..TandemFit:
     column_moments,
     factor_cholesky!,
     finish_qr!,
+    add_gram!,
+    copy_rows,
     gather_rows!
 using ..TandemFit: iteration_limit, optimal, reduce_chunks, solve!, stalled, with_blas_threads
 

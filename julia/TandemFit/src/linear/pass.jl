@@ -126,7 +126,7 @@ function add_curvature!(sums::Sums, scaled, Z, root, count::Int, gather::Gather)
         rows = scale_rows!(scaled, sums.squares, Z, root, k, count)
         used = size(rows, 2)
         if gather == gram
-            BLAS.syrk!('U', 'T', 1.0, rows, 1.0, view(sums.matrix, 1:used, 1:used))
+            add_gram!(sums.matrix, scaled, count, used)
         else
             fill!(view(scaled, :, (used + 1):size(scaled, 2)), 0.0)
             absorb_rows!(sums.matrix, scaled, count)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from tandemfit.methods.engine import Engine
-from tandemfit.methods.finite import LARGEST, require_usable
+from tandemfit.methods.finite import LARGEST, require_usable, require_visible
 from tandemfit.reference.glm import fit_glm
 from tandemfit.reference.linear.least_squares import fit_least_squares
 from tandemfit.reference.linear.problem import Estimate, Family, Problem
@@ -36,11 +36,7 @@ def estimate(problem: Problem, engine: Engine, names: Sequence[str] | None = Non
         if np.isnan(found.squares[0]):
             raise ValueError("the loss overflows; change the unit of y, the weights or the offset")
     for column in np.flatnonzero(found.squares[1:] < LARGEST**-2).tolist():
-        if (X[:, column] != found.center[column]).any():
-            raise ValueError(
-                f"column {column if names is None else repr(names[column])} of X varies by "
-                f"less than {1 / LARGEST:g}, which is too small to square; change its unit"
-            )
+        require_visible(X, column, names)
     return found
 
 
@@ -58,7 +54,9 @@ def _call(problem: Problem, engine: Engine) -> Estimate:
     sample = problem.sample
     weight, offset = (_NONE if part is None else part for part in (sample.weight, problem.offset))
     arrays = (sample.X, sample.y, weight, offset, problem.ridge, _intercepts(problem))
-    point, center, squares, R, figures = engine.call("call_fit_linear", *arrays, options)
+    point, center, squares, R, figures = engine.call(
+        "call_fit_linear", *arrays, options, collect=problem.order > 600
+    )
     loss, pearson, scale, decrement, status, iterations = figures.tolist()
     point = point.reshape(problem.outputs, -1)
     return Estimate(
