@@ -47,3 +47,9 @@ def transport(request):
 @pytest.fixture(params=["julia", "numpy", pytest.param("jump", marks=pytest.mark.jump)])
 def backend(request):
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def hide_xdist(monkeypatch):
+    """pytest-benchmark would turn itself off in the pytest runs that some tests start."""
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)

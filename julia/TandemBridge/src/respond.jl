@@ -1,3 +1,5 @@
+# fatou-ignore-file discouraged-function: a request is raw memory, which its transport keeps alive
+
 function apply(@nospecialize(callable), arguments::Vector{Any}, @nospecialize(keywords))
     keywords === (;) && return invokelatest(callable, arguments...)
     return invokelatest(Core.kwcall, keywords, callable, arguments...)

@@ -19,6 +19,8 @@ function Linear.solve_with_jump(problem::Linear.LinearModel, start, lasso, max_i
     accuracy = ("tol_gap_abs" => 1.0e-13, "tol_gap_rel" => 1.0e-13, "tol_feas" => 1.0e-12)
     model = Model(optimizer_with_attributes(Clarabel.Optimizer, accuracy...))
     set_attribute(model, "max_iter", max_iterations)
+    # Short steps keep to the central path, off which exponential cones lose half of the digits.
+    set_attribute(model, "max_step_fraction", 0.7)
     set_silent(model)
     set_time_limit_sec(model, 600.0)
     @variable(model, u[axes(basis, 2)])

@@ -137,7 +137,7 @@ class Request:
                 array = array.copy("C" if c_order else "F")
             # The first way is four times as quick, but ctypes takes only such buffers.
             plain = rank == 1 and array.flags.writeable and array.size
-            offset = addressof(c_char.from_buffer(array)) if plain else array.ctypes.data
+            offset = addressof(c_char.from_buffer(array.data)) if plain else array.ctypes.data
         self.arrays.append((array, offset, c_order))
         self.message += _ARRAY_HEADERS[rank](wire.ARRAY, code, c_order, rank, *array.shape, offset)
         return None

@@ -16,7 +16,6 @@ from tandemfit import GLMRegressor, LogisticClassifier
 from tandemfit.experiments.experiment import Experiment, Finding, Trial
 from tandemfit.experiments.measure import Array, mean, vanishing
 from tandemfit.experiments.plots import Plot, Series
-from tandemfit.methods.engine import Engine
 
 LEVELS = np.linspace(-2, 2, 5)
 ROWS_PER_CELL = 100
@@ -27,9 +26,6 @@ RATES = expit(-1.5 + 0.8 * X + 1.5 * GROUP + 0.4 * X**2)
 COUNTS = np.exp(0.2 + 0.3 * X + 0.6 * GROUP + 0.2 * X**2)
 # Room for where a solver stops, and under a thousandth of the gap that the other links leave.
 TOLERANCE = 1e-6
-# JuMP's solver stops on the objective, which is quadratic near its optimum, so the equations hold
-# only to the square root of its tolerance. Newton's method solves the equations themselves.
-_JUMP_TOLERANCE = Engine("jump").tolerance ** 0.5
 _PLOTTED = 200
 
 
@@ -132,11 +128,10 @@ def matching(family: Family, trial: Trial) -> Finding:
             fitted[repeat] = family.predict(trial.backend, rows, y)[::ROWS_PER_CELL]
         other[repeat] = fitted_means(other_link, WITH_GROUP, observed[repeat])
 
-    tolerance = _JUMP_TOLERANCE if trial.backend == "jump" else TOLERANCE
     both_groups = np.array([group_mean(full - observed, group) for group in (0, 1)])
-    matched = vanishing(f"{name}: largest gap", both_groups, tolerance)
+    matched = vanishing(f"{name}: largest gap", both_groups, TOLERANCE)
     overall = vanishing(
-        f"{name}, no group: largest overall gap", (blind - observed).mean(axis=1), tolerance
+        f"{name}, no group: largest overall gap", (blind - observed).mean(axis=1), TOLERANCE
     )
     omitted, bent = (
         mean(

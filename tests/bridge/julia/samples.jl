@@ -47,7 +47,9 @@ end
 announce() = (println("started ", getpid()); flush(stdout))
 
 function spin()
-    announce()
+    # `println` waits for its write, and could be interrupted there.
+    line = "started $(getpid())\n"
+    @ccall write(1::Cint, line::Ptr{UInt8}, sizeof(line)::Csize_t)::Cssize_t
     while true
         @ccall getpid()::Cint
     end

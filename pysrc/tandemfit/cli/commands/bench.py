@@ -33,7 +33,7 @@ def command(
     arguments += [f"--benchmark-storage={out.resolve()}"]
     status = subprocess.run(
         [sys.executable, "-m", "pytest", "-c", suite / "pytest.ini", suite, *arguments],
-        env={**os.environ, "PYTEST_ADDOPTS": ""},
+        env={name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")},
     ).returncode
     if not records.is_file() or not records.stat().st_size:
         records.unlink(missing_ok=True)

@@ -14,8 +14,8 @@ from tandemfit.reference.linear.problem import Family, Problem
 from tandemfit.reference.sample import Floats, Sample, Status
 
 # Scores are unique even where coefficients are not. Our solvers end on a Newton step, which leaves
-# rounding error alone; Clarabel stops at a gap of 1e-12 or so, which leaves about its root.
-TOLERANCES = {"numpy": 1e-9, "julia": 1e-9, "jump": 1e-5}
+# rounding error alone; Clarabel stops at a gap of 1e-13, and is allowed nearly its root.
+TOLERANCES = {"numpy": 1e-9, "julia": 1e-9, "jump": 1e-7}
 
 Answer = tuple[LinearFit, float]
 
