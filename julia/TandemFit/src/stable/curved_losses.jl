@@ -10,6 +10,9 @@
     return max(r, 0.0) + log1p(small), ifelse(r > 0, large, small * large), small * large^2
 end
 
+"The part of a rise that the constraint's slack, `room`, takes up. A larger `u` takes the rest."
+@inline squeeze(rise, u, room) = room * @fastmath min(rise / (u + room), 0.8)
+
 """
 Evaluate the loss `length` along the step. This leaves the loss's slope and curvature there, and
 in `row_factor` how far it rose above its tangent. Returns the cost of those rises to the objective.
@@ -21,7 +24,7 @@ function try_step!(work::Workspace, problem::Problem, θ::Float64, length::Float
         value, slope[i], curvature[i] = loss_terms(problem.loss, residual[i] - length * row_work[i])
         u, room = slack[i] + length * slack_step[i], slack[m + i] + length * slack_step[m + i]
         rise = row_factor[i] = max(value - (θ + u - room), 0.0)
-        cost += problem.weight[i] * rise * (u + rise) / (u + room + rise)
+        cost += problem.weight[i] * (rise - squeeze(rise, u, room))
     end
     return cost
 end
@@ -54,11 +57,11 @@ function absorb_rises!(work::Workspace, length::Float64)
     @lanes for i in 1:m
         residual[i] -= length * row_work[i]
         rise, u, room = row_factor[i], slack[i], slack[m + i]
-        inverse = 1 / (u + room + rise)
-        lift = rise * (u + rise) * inverse
+        taken = squeeze(rise, u, room)
+        lift = rise - taken
         slack[i] += lift
         slack[2m + i] += lift
-        slack[m + i] = room * (u + room) * inverse
+        slack[m + i] = room - taken
     end
 end
 

@@ -72,7 +72,7 @@ function iterate!(
     limit::Int,
 )
     point = solution.point
-    orthogonal, conditioning, waited, jammed = false, 1.0, 0, false
+    orthogonal, conditioning, waited = false, 1.0, 0
     solution.status = iteration_limit
     for iteration in 0:limit
         gap = complementarity(work, 0.0, 0.0)
@@ -93,10 +93,8 @@ function iterate!(
             orthogonal = true
             factor_orthogonally!(work, problem, 1.0e-18min(conditioning, 0.1)^2)
         end
-        # Closing the gap further than is asked only makes the equations harder. And a curved loss
-        # allows only short steps once the gap has closed too early, so then it is opened again.
-        least = jammed ? 3gap : goal / 50
-        primal, dual = predict_and_correct!(work, problem, point, gap, least, orthogonal)
+        # Closing the gap further than is asked only makes the equations harder.
+        primal, dual = predict_and_correct!(work, problem, point, gap, goal / 50, orthogonal)
         if !(isfinite(sum(work.step)) && primal + dual > 1.0e-10)
             solution.status = stalled
             break
@@ -105,7 +103,11 @@ function iterate!(
         if gap < 1.0e-6objective && any(>(0), problem.penalty.l2)
             primal = dual = min(primal, dual)
         end
-        jammed = advance!(work, problem, point, primal, dual, gap) < 0.1 && !is_linear(problem.loss)
+        taken = advance!(work, problem, point, primal, dual, gap)
+        # A curved loss allows only short steps once the gap has closed too early, so reopen it.
+        if !is_linear(problem.loss) && taken < 0.05 && gap < 0.01objective
+            center_start!(work, problem, point, 30gap / 3row_count(problem))
+        end
         solution.iterations += 1
     end
     read_duals!(solution, work, problem)

@@ -115,14 +115,18 @@ class Iterate:
         self.conditioning = 0.0  # small for nearly collinear columns; set by the first factor
         g, self.slope, self.curvature = problem.loss_terms(self.point[:-1])
         losses, share = np.maximum(g, problem.mirror * g), problem.k / len(g)
-        theta = self.point[-1] = np.quantile(losses, 1 - share) if problem.has_threshold else 0.0
-        penalty = problem.penalty(self.point[:-1])
-        mu = (losses.mean() + penalty / len(g) or 1e-30) * np.clip(share, 1e-3, 0.25)
+        self.point[-1] = np.quantile(losses, 1 - share) if problem.has_threshold else 0.0
+        typical = losses.mean() + problem.penalty(self.point[:-1]) / len(g)
+        self.center((typical or 1e-30) * np.clip(share, 1e-3, 0.25))
+
+    def center(self, mu: float) -> None:
+        """Choose slacks and multipliers for the point whose products are all near `mu`."""
+        problem, theta, v = self.problem, self.point[-1], self.point[self.lasso]
+        g = problem.loss_terms(self.point[:-1])[0]
         # A curved loss is positive anyway, and a bound at zero would cut its Newton steps short.
         second = problem.mirror * g if problem.loss.is_linear else np.full_like(g, -100 * g.max())
         terms = np.array([0 * g, g - theta, second - theta])
         self.rows = Epigraph.centered(problem.weight, terms, mu)
-        v = self.point[self.lasso]
         self.bounds = Epigraph.centered(problem.l1[self.lasso], np.array([v, -v]), mu)
         self.parts = (self.rows, self.bounds)
 
@@ -249,13 +253,12 @@ class Iterate:
             g, self.slope, self.curvature = problem.loss_terms(point[:-1])
             u, room = slack[:2]
             rise = np.maximum(g - (point[-1] + u - room), 0.0)
-            lift = rise * (u + rise) / (u + room + rise)
+            squeeze = room * np.minimum(rise / (u + room), 0.8)
+            lift = rise - squeeze
             if problem.weight @ lift <= length * (0.75 * gain + self.gap() / 2):
                 break
             length *= 0.6
-        self.rows.slack = np.array(
-            [u + lift, room * (u + room) / (u + room + rise), slack[2] + lift]
-        )
+        self.rows.slack = np.array([u + lift, room - squeeze, slack[2] + lift])
         return length
 
     def rounding(self) -> float:
@@ -287,7 +290,7 @@ class Iterate:
 
 def interior_point(problem: Problem, tolerance: float, limit: int) -> tuple[Iterate, Status, int]:
     """The last iterate, how the solve ended, and the number of iterations."""
-    iterate, waited, jammed = Iterate(problem), 0, False
+    iterate, waited = Iterate(problem), 0
     for iteration in range(limit + 1):
         # A gross outlier inflates the objective, so it counts only up to 100 typical losses a row.
         goal = 0.05 * tolerance * min(iterate.objective(), 100 * problem.k) + iterate.rounding()
@@ -297,9 +300,11 @@ def interior_point(problem: Problem, tolerance: float, limit: int) -> tuple[Iter
             waited += 1
         if iteration == limit:
             break
-        # A curved loss allows only short steps once the gap has closed too early, so reopen it.
-        direction = iterate.predict_and_correct(3 * iterate.gap() if jammed else goal / 50)
+        direction = iterate.predict_and_correct(goal / 50)
         if waited > 12 or not np.isfinite(direction.point).all():
             return iterate, Status.STALLED, iteration
-        jammed = iterate.advance(direction) < 0.1 and not problem.loss.is_linear
+        short = iterate.advance(direction) < 0.05 and not problem.loss.is_linear
+        # A curved loss allows only short steps once the gap has closed too early, so reopen it.
+        if short and iterate.gap() < 0.01 * iterate.objective():
+            iterate.center(30 * iterate.gap() / iterate.rows.slack.size)
     return iterate, Status.ITERATION_LIMIT, limit
