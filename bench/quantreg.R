@@ -11,6 +11,7 @@ y <- tail(values, rows)
 
 input <- file("stdin", "r")
 while (length(method <- readLines(input, 1)) > 0) {
+  set.seed(1)  # pfn and pfnb draw subsamples, and on some of them pfnb crashes
   started <- Sys.time()
   fit <- suppressWarnings(rq.fit(X, y, tau = 0.5, method = method))
   seconds <- as.numeric(Sys.time() - started, units = "secs")
