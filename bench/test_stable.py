@@ -71,11 +71,11 @@ class Race:
             return
         fit = self.rivals[str(engine)] = self.fitting(backend=backend, transport=transport)
         if backend == "jump":
-            fit(), fit()  # the first compiles
-            times = {
-                key: getattr(fit.model, f"{key}_") for key in ("build_seconds", "solve_seconds")
-            }
-            self.row_info[str(engine)] = times
+            runs = [
+                fit() and (fit.model.build_seconds_, fit.model.solve_seconds_) for _ in range(3)
+            ]
+            build, solve = min(runs)  # the first compiles, and another may collect garbage
+            self.row_info[str(engine)] = {"build_seconds": build, "solve_seconds": solve}
 
     def add_least_squares(self):
         """A yardstick and no peer: it solves another problem, so ours is checked by its gap."""

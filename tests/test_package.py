@@ -37,7 +37,9 @@ def test_the_wines_are_the_original_files(color, rows, digest):
     assert (X.shape, y.name) == ((rows, 11), "quality")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/stable-regression.md", "docs/linear-models.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/stable-regression.md", "docs/linear-models.md"]
+)
 def test_the_examples_run(page, capsys):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     exec("\n".join(examples), {})

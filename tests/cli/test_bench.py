@@ -13,7 +13,7 @@ def test_bench_writes_records_and_a_page(tmp_path, capsys):
     assert "CVXPY + PIQP" in capsys.readouterr().out
     [records], [page] = tmp_path.glob("*.json"), tmp_path.glob("*.html")
     assert {path.name for path in tmp_path.iterdir()} == {records.name, page.name}
-    assert "Lasso, 20 columns: time against the number of rows" in page.read_text()
+    assert "Lasso, 20 columns: time against the size of X" in page.read_text()
 
     saved = json.loads(records.read_text())
     for record in saved["benchmarks"]:

@@ -23,10 +23,10 @@ class Row:
 
 @dataclass(frozen=True)
 class Race:
-    """The rivals on one input. Races of one `work` differ in their number of rows."""
+    """The rivals on one input. Races of one `work` differ in `size`, rows times columns."""
 
     work: str
-    rows: int | None
+    size: int | None
     title: str
     results: list[Row]
 
@@ -55,7 +55,7 @@ def read(saved: dict[str, Any]) -> Results:
         work, rows = info.get("work", group), info.get("rows")
         title = work if rows is None else f"{work}: {rows:,} × {info['columns']:,}"
         results = sorted(map(_row, records), key=lambda row: row.seconds)
-        races.append(Race(work, rows, title, results))
+        races.append(Race(work, rows and rows * info["columns"], title, results))
     machine = saved["machine_info"]
     facts = [
         ("Date", saved["datetime"][:10]),
@@ -107,7 +107,7 @@ def text(results: Results) -> str:
 def page(results: Results) -> str:
     by_work: dict[str, list[Race]] = defaultdict(list)
     for race in results.races:
-        if race.rows is not None:
+        if race.size is not None:
             by_work[race.work].append(race)
     plots = {work: _plot(work, races) for work, races in by_work.items() if len(races) > 1}
     return render("bench.html", results=results, plots=plots)
@@ -115,9 +115,9 @@ def page(results: Results) -> str:
 
 def _plot(work: str, races: list[Race]) -> str:
     lines: dict[str, list[tuple[int | None, float]]] = defaultdict(list)
-    for race in sorted(races, key=lambda race: race.rows or 0):
+    for race in sorted(races, key=lambda race: race.size or 0):
         for row in race.results:
-            lines[row.rival].append((race.rows, 1000 * row.seconds))
+            lines[row.rival].append((race.size, 1000 * row.seconds))
     colors = cycle(
         [figures.ORANGE, figures.RED, figures.GREEN, figures.PINK, figures.SKY, figures.GREY]
     )
@@ -128,8 +128,9 @@ def _plot(work: str, races: list[Race]) -> str:
             axes.loglog(
                 *zip(*lines[rival], strict=True), "o-", label=rival, color=color, lw=width, ms=4
             )
-        axes.set(title=work, xlabel="rows", ylabel="milliseconds")
+        axes.set(title=work, xlabel="rows × columns", ylabel="milliseconds")
         axes.grid()
+        axes.tick_params(axis="x", labelsize=8)
         figures.plain_log_ticks(axes.xaxis)
         figures.plain_log_ticks(axes.yaxis)
         figure.legend(loc="outside lower center", ncols=2, fontsize=9)
