@@ -19,8 +19,6 @@ function Linear.solve_with_jump(problem::Linear.LinearModel, start, lasso, max_i
     accuracy = ("tol_gap_abs" => 1.0e-13, "tol_gap_rel" => 1.0e-13, "tol_feas" => 1.0e-12)
     model = Model(optimizer_with_attributes(Clarabel.Optimizer, accuracy...))
     set_attribute(model, "max_iter", max_iterations)
-    # Short steps keep to the central path, off which exponential cones lose half of the digits.
-    set_attribute(model, "max_step_fraction", 0.7)
     set_silent(model)
     set_time_limit_sec(model, 600.0)
     @variable(model, u[axes(basis, 2)])
@@ -38,8 +36,17 @@ function Linear.solve_with_jump(problem::Linear.LinearModel, start, lasso, max_i
         cost += lasso * sum(unit[j] * t[j] for j in used; init = 0.0)
     end
     @objective(model, Min, cost / scale)
-    optimize!(model)
-    found = has_values(model) ? value.(collect(u)) : zeros(size(basis, 2))
+    # Short steps keep to the central path, off which exponential cones lose half of the digits.
+    # Clarabel still stalls now and then, and another step length gets past that.
+    found = zeros(size(basis, 2))
+    for fraction in (0.7, 0.5, 0.8, 0.4, 0.6)
+        set_attribute(model, "max_step_fraction", fraction)
+        optimize!(model)
+        has_values(model) && (found = value.(collect(u)))
+        (family == Linear.gaussian || termination_status(model) != ALMOST_OPTIMAL) && break
+        gradient = Linear.evaluate(problem, start + basis * found, Linear.gradient_only).gradient
+        all(slope -> abs(slope) <= 1.0e-8scale, basis' * gradient) && break
+    end
     lasso > 0 && (found[abs.(found) .< 1.0e-10] .= 0.0)
     return start + basis * found, solver_status(model), Int(barrier_iterations(model))
 end
